@@ -1,0 +1,1 @@
+"""Taking existing memory files into the log."""

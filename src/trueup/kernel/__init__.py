@@ -1,0 +1,1 @@
+"""The pure core: every rule, and no I/O or clock."""
