@@ -1,0 +1,184 @@
+"""Markdown as a flat run of blocks, each with the lines that it came from."""
+
+import re
+import textwrap
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from itertools import pairwise
+
+from markdown_it import MarkdownIt
+from markdown_it.rules_block import StateBlock
+from markdown_it.token import Token
+
+from .dates import opens_record
+from .phrases import split_label
+
+
+class Kind(Enum):
+    HEADING = auto()
+    STAMP = auto()  # `[2025-03-04 10:15] - Title`, which acts as a heading
+    LEAD_IN = auto()  # `Goals:` above a list
+    ITEM = auto()
+    FIELDS = auto()  # sibling `Label: value` lines that form one record
+    ROW = auto()
+    PROSE = auto()
+    CODE = auto()
+    RULE = auto()
+    COMMENT = auto()
+
+
+@dataclass(slots=True, eq=False)
+class Block:
+    kind: Kind
+    line: int
+    end_line: int
+    text: str = ""
+    level: int = 0
+    cells: list[tuple[str, str]] = field(default_factory=list)
+    children: list["Block"] = field(default_factory=list)
+
+    @property
+    def last_line(self) -> int:
+        return self.children[-1].last_line if self.children else self.end_line
+
+
+_BULLET = re.compile(r"^(\s*)[*+•◦▪‣–](?=\s|$)(?![ *]*\*\s*\*\s*$)")
+_ITEM_MARKER = re.compile(r"\s*(?:-|\d+[.)])\s*")
+_TABLE_RULER = re.compile(r"[\s|:]*-[\s|:-]*")
+_FENCE = re.compile(r"\s*(?:```|~~~)")
+_COMMENT = re.compile(r"(`[^`\n]*`)|<!--.*?(?:-->|\Z)", re.S)
+_LAYOUT_TAG = re.compile(r"</?(?:details|summary|div|p|br|hr|img|a|b|center)\b[^>]*>", re.I)
+_FRONT_MATTER_FIELD = re.compile(r"\s*([\w-]+):(?:\s+(.*)|$)")
+
+
+def _starts_afresh(state: StateBlock, line: int, _end: int, interrupting: bool) -> bool:
+    """End a paragraph at a stamped or labelled line: people leave out the blank line."""
+    if not interrupting or state.tShift[line]:
+        return False
+    above, text = (state.src[state.bMarks[n] : state.eMarks[n]].rstrip() for n in (line - 1, line))
+    if opens_record(text):
+        return True
+    not_wrapped = above.endswith((".", "。")) or split_label(above)[0] or state.blkIndent
+    return bool(split_label(text)[0] and (text.startswith("**") or not_wrapped))
+
+
+_PARSER = MarkdownIt("commonmark").enable("table").disable(["inline", "reference", "text_join"])
+_PARSER.block.ruler.before("paragraph", "afresh", _starts_afresh, {"alt": ["paragraph"]})
+
+
+def read_front_matter(lines: list[str]) -> tuple[dict[str, str], int]:
+    """The front matter's fields, nested ones flattened, and how many lines it takes."""
+    rules = [n for n, line in enumerate(lines) if line.rstrip() == "---"]
+    if len(rules) < 2 or rules[0] or not _FRONT_MATTER_FIELD.fullmatch(lines[1]):
+        return {}, 0
+    fields: dict[str, str] = {}
+    name = ""
+    for line in lines[1 : rules[1]]:
+        if found := _FRONT_MATTER_FIELD.fullmatch(line):
+            name = found[1].lower()
+            fields[name] = (found[2] or "").lstrip(">|-")
+        else:
+            fields[name] += " " + line.strip()
+    return {name: value.strip(" \"'") for name, value in fields.items()}, rules[1] + 1
+
+
+def read_blocks(lines: list[str], start: int) -> Iterator[Block]:
+    numbers, source = _tidy(lines, start)
+    tokens = _PARSER.parse("\n".join(source))
+    for index, token in enumerate(tokens):
+        if not token.map or token.level != (token.type == "list_item_open"):
+            continue
+        first, end = token.map
+        while end > first + 1 and not source[end - 1]:
+            end -= 1
+        span = numbers[first], numbers[end - 1]
+        text = "\n".join(source[first:end])
+        match token.type:
+            case "heading_open" if _is_heading(token, source[first:end]):
+                yield Block(Kind.HEADING, *span, tokens[index + 1].content, int(token.tag[1]))
+            case "heading_open":
+                yield _prose(span[0], span[1] - 1, tokens[index + 1].content)
+                yield Block(Kind.RULE, span[1], span[1])
+            case "list_item_open":
+                yield Block(Kind.ITEM, *span, _item_text(text))
+            case "table_open":
+                yield from _rows(tokens, index, numbers)
+            case "fence" | "code_block":
+                yield Block(Kind.CODE, *span, text)
+            case "hr":
+                yield Block(Kind.RULE, *span)
+            case "html_block":
+                if shown := _LAYOUT_TAG.sub("", _uncommented(text)).strip():
+                    yield _prose(*span, shown)
+                elif "<!--" in text:
+                    yield Block(Kind.COMMENT, *span)
+            case "blockquote_open":
+                yield Block(Kind.PROSE, *span, re.sub(r"(?m)^ *> ?", "", text).strip())
+            case "paragraph_open":
+                yield _prose(*span, _uncommented(text).strip())
+
+
+def _tidy(lines: list[str], start: int) -> tuple[list[int], list[str]]:
+    """Spell bullets one way and close the gaps in tables, remembering each line's number."""
+    filled = [n for n in range(start, len(lines)) if lines[n].strip()]
+    gaps: set[int] = set()
+    for place, (above, below) in enumerate(pairwise(filled)):
+        if below > above + 1 and lines[above].startswith("|") and lines[below].startswith("|"):
+            after = lines[filled[place + 2]] if place + 2 < len(filled) else ""
+            if not ("|" in after and _TABLE_RULER.fullmatch(after)):
+                gaps.update(range(above + 1, below))
+    numbers, source = [], []
+    fenced = False
+    for n in range(start, len(lines)):
+        line = lines[n].rstrip()
+        fenced ^= bool(_FENCE.match(line)) and line.count("```") < 2
+        if fenced or n not in gaps:
+            numbers.append(n + 1)
+            source.append(line if fenced else _BULLET.sub(r"\1-", line))
+    return numbers, source
+
+
+def _is_heading(token: Token, lines: list[str]) -> bool:
+    """`---` straight under a sentence is a rule, whatever CommonMark says."""
+    if token.markup != "-":
+        return True
+    return len(lines) == 2 and len(lines[0]) <= 60 and not re.search(r"[:：\]]|[.。]$", lines[0])
+
+
+def _prose(line: int, end_line: int, text: str) -> Block:
+    stamped = opens_record(text.partition("\n")[0])
+    return Block(Kind.STAMP if stamped else Kind.PROSE, line, end_line, text)
+
+
+def _uncommented(text: str) -> str:
+    return _COMMENT.sub(lambda found: found[1] or "", text) if "-->" in text else text
+
+
+def _item_text(source: str) -> str:
+    first, _, rest = _uncommented(source).partition("\n")
+    lines = [_ITEM_MARKER.sub("", first, count=1).strip()]
+    if rest:
+        below = textwrap.dedent(rest.expandtabs(4)).split("\n")
+        lines += below if "```" in rest else filter(None, below)
+    return "\n".join(lines).strip()
+
+
+def _rows(tokens: list[Token], start: int, numbers: list[int]) -> Iterator[Block]:
+    columns: list[str] = []
+    cells: list[str] = []
+    line = 0
+    for index in range(start, len(tokens)):
+        token = tokens[index]
+        if token.type == "inline":
+            cells.append(token.content)
+        elif token.type == "tr_open" and token.map:
+            line, cells = numbers[token.map[0]], []
+        elif token.type == "tr_close" and cells != columns:
+            under_title = len(columns) > 2 and columns[0] and not any(columns[1:])
+            if not columns or (under_title and all(cells)):
+                columns = cells
+            elif filled := [pair for pair in zip(columns, cells, strict=True) if pair[1]]:
+                yield Block(Kind.ROW, line, line, cells=filled)
+        elif token.type == "table_close":
+            return
