@@ -1,0 +1,33 @@
+"""The kernel's no."""
+
+from typing import Literal
+
+Code = Literal[
+    "unknown-context",
+    "unseen-version",
+    "unseen-ref",
+    "stale-context",
+    "frozen",
+    "expired",
+    "duplicate",
+    "out-of-scope",
+    "needs-source",
+    "needs-reason",
+    "needs-person",
+    "too-long",
+    "over-budget",
+    "secret",
+    "blocked-word",
+    "outdated",
+    "read-only",
+]
+
+
+class Refusal(Exception):
+    """The message names the cause and the next step. `show` lists entries that explain it."""
+
+    def __init__(self, code: Code, message: str, *show: str) -> None:
+        super().__init__(message)
+        self.code = code
+        self.message = message
+        self.show = show

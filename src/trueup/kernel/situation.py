@@ -1,0 +1,75 @@
+"""Everything that a decision about a write depends on, loaded beforehand."""
+
+import msgspec
+from msgspec.structs import replace
+
+from .address import namespace_of
+from .context import Caller, Context, Session, Sight, Sights
+from .events import Event
+from .heads import MAINLINE, Head, Heads, State, seen_from
+from .policy import Policy
+from .scopes import Access
+
+
+def lane_for(address: str, caller: Caller, session: Session) -> str:
+    """Only facts depend on the branch, and only output on the agent."""
+    namespace = namespace_of(address)
+    if namespace == "output":
+        return session.output_lane
+    return caller.lane if namespace == "facts" else MAINLINE
+
+
+class Situation(msgspec.Struct, kw_only=True):
+    caller: Caller
+    session: Session
+    context: Context
+    context_digest: str
+    access: Access
+    policy: Policy
+    # The highest seq that the store has seen.
+    seq: int
+    entropy: bytes
+    # For each address that a write names.
+    heads: dict[str, Heads]
+    sights: dict[str, Sights]
+    # The versions that `based_on` names, by ref.
+    cited: dict[str, list[Event]] = {}
+    # The values with the same wording as a write, by `namespace/domain` and wording.
+    alike: dict[tuple[str, str], Heads] = {}
+    # The length of each rule and pinned fact.
+    standing: dict[str, int] = {}
+    # What this context has read and someone else has changed, new rules and pins included.
+    outdated: tuple[str, ...] = ()
+
+    def draft(self) -> "Situation":
+        """A copy that writes can be added to."""
+        return replace(
+            self,
+            heads=dict(self.heads),
+            sights=dict(self.sights),
+            alike=dict(self.alike),
+            standing=dict(self.standing),
+        )
+
+    def lane_for(self, address: str) -> str:
+        return lane_for(address, self.caller, self.session)
+
+    def state(self, address: str) -> State:
+        return seen_from(self.lane_for(address), address, self.heads.get(address, ()))
+
+    def can_read(self, address: str) -> bool:
+        return self.access.allows("read", address)
+
+    def add(self, heads: Heads, standing_length: int) -> None:
+        """Take in a decided write, the last of `heads`. Its writer has seen it."""
+        head: Head = heads[-1]
+        event = head.event
+        self.heads[event.address] = heads
+        self.seq = max(self.seq, event.seq)
+        if event.awaits:
+            return
+        sight = Sight((event.id,), (event.id,))
+        self.sights[event.address] = [*self.sights.get(event.address, ()), (0, sight)]
+        self.standing[event.address] = standing_length
+        wording = event.address.rpartition("/")[0], head.wording
+        self.alike[wording] = (*self.alike.get(wording, ()), head)
