@@ -1,6 +1,7 @@
 """What a reader makes of a file, before anything is written to the log."""
 
 import datetime
+from typing import Self
 
 import msgspec
 
@@ -16,6 +17,7 @@ class Found(msgspec.Struct, frozen=True):
     end_line: int
     dated: datetime.date | None
     done: bool
+    finishes: str = ""  # the id of a task that it says outright is finished
 
 
 class Skipped(msgspec.Struct, frozen=True):
@@ -30,3 +32,10 @@ class Reading(msgspec.Struct, frozen=True):
     found: list[Found]
     skipped: list[Skipped]
     structure_lines: int
+    is_note: bool = False  # the file is one note of an auto-memory folder
+
+    @classmethod
+    def of(cls, found: list[Found], skipped: list[Skipped], lines: int) -> Self:
+        spans: list[Found | Skipped] = [*found, *skipped]
+        covered = {line for span in spans for line in range(span.line, span.end_line + 1)}
+        return cls(found, skipped, lines - len(covered))

@@ -1,58 +1,75 @@
-"""Read a handwritten Markdown memory file as entries. Pure: text in, a `Reading` out."""
+"""Read a handwritten Markdown memory file as entries. Pure: lines in, a `Reading` out."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import PurePosixPath
 
+import msgspec
+
 from ..items import Found, Reading, Skipped
-from .blocks import read_blocks, read_front_matter
+from ..names import MAX_NAME, clipped, digest, domain_of, spaced_name
+from ..parts import part_key
+from .blocks import Block, read_blocks
 from .dates import DATE, split_stamp
 from .drafts import Draft, Setting, drafts, whole_file, whole_note
-from .naming import domain_of, keys, spaced_name
+from .framing import read_front_matter, without_views
+from .naming import keys
 from .outline import outline
-from .placing import places
-from .siblings import close_finished
+from .phrases import bare, leading_id
+from .placing import finishes, places
+from .siblings import close_finished, skip_index_rows
 from .vocabulary import Topic, topic_of, topic_of_file
 from .wording import parts
 
-__all__ = ["close_finished", "read_markdown"]
+__all__ = ["close_finished", "leading_id", "read_markdown", "skip_index_rows"]
 
 
-def read_markdown(text: str, path: str) -> Reading:
-    """`path` is POSIX and relative to the project root. It gives the domain and the file's role."""
-    lines = re.split(r"\r\n?|\n", text)
-    if not lines[-1]:
-        lines.pop()
-    read = list(_drafts(lines, PurePosixPath(path)))
-    skipped = [item for item in read if isinstance(item, Skipped)]
-    found = list(_entries([item for item in read if isinstance(item, Draft)], domain_of(path)))
-    spans: list[Found | Skipped] = [*found, *skipped]
-    covered = {line for span in spans for line in range(span.line, span.end_line + 1)}
-    return Reading(found, skipped, len(lines) - len(covered))
-
-
-def _drafts(lines: list[str], file: PurePosixPath) -> Iterator[Draft | Skipped]:
+def read_markdown(lines: list[str], path: PurePosixPath) -> Reading:
+    """`path` is relative to the project root. It gives the domain and the file's role."""
     front, start = read_front_matter(lines)
-    root = outline(list(read_blocks(lines, start)))
-    named_day = DATE.match(file.stem[:10])
+    root = outline(list(read_blocks(without_views(lines, path), start)))
+    setting = _setting(root, front, path)
+    if "name" in front and ("description" in front or "type" in front):
+        root.line, root.end_line = 1, max(start, root.end_line)
+        note = Reading.of(_note(root, setting, front, path), [], len(lines))
+        return msgspec.structs.replace(note, is_note=True)
+    if "title" in front and ("permalink" in front or "type" in front):
+        # A basic-memory note: its lines speak of the title, and its two set headings say nothing.
+        setting = replace(setting, role=None, titles=(front["title"],))
+        for block in root.children:
+            if block.children and bare(block.text) in ("observations", "relations"):
+                block.text = ""
+    record = whole_file(root, setting)
+    read = [record] if record else list(drafts(root, setting))
+    skipped = [Skipped(1, start, "front matter")] if start else []
+    skipped += [item for item in read if isinstance(item, Skipped)]
+    found = _entries([item for item in read if isinstance(item, Draft)], domain_of(path))
+    return Reading.of(list(found), skipped, len(lines))
+
+
+def _setting(root: Block, front: dict[str, str], path: PurePosixPath) -> Setting:
+    named_day = DATE.match(path.stem[:10])
     when = split_stamp(front.get("date") or (named_day[0] if named_day else root.text))[0]
     role = (
-        topic_of_file(spaced_name(file.stem))
+        topic_of_file(spaced_name(path.stem))
         or topic_of(root.text)
-        or topic_of_file(spaced_name(file.parent.name))
-        or (Topic.HISTORY if DATE.fullmatch(file.stem) else None)
+        or topic_of_file(spaced_name(path.parent.name))
+        or (Topic.HISTORY if DATE.fullmatch(path.stem) else None)
     )
-    setting = Setting(role, when)
-    if "name" in front and ("description" in front or "type" in front):
-        if front.get("type") != "project" or role not in (Topic.OPEN, Topic.STATUS):
-            setting = replace(setting, role=None)
-        root.line, root.end_line = 1, max(start, root.end_line)
-        yield whole_note(root, setting, front["name"], front.get("description", ""))
-    elif record := whole_file(root, setting):
-        yield record
-    else:
-        yield from drafts(root, setting)
+    return Setting(role, when)
+
+
+def _note(root: Block, setting: Setting, front: dict[str, str], path: PurePosixPath) -> list[Found]:
+    """An auto-memory note is one entry, named by its file, in its folder's domain."""
+    if front.get("type") != "project" or setting.role not in (Topic.OPEN, Topic.STATUS):
+        setting = replace(setting, role=None)
+    draft = whole_note(root, setting, front["name"] or path.stem, front.get("description", ""))
+    key = clipped(spaced_name(path.stem).replace(" ", "-"), MAX_NAME) or digest(path.stem)
+    entries = _entries([draft], domain_of(path.parent if path.parent.name else path))
+    return [
+        msgspec.structs.replace(entry, key=part_key(key, number))
+        for number, entry in enumerate(entries, 1)
+    ]
 
 
 def _entries(read: list[Draft], domain: str) -> Iterator[Found]:
@@ -61,7 +78,8 @@ def _entries(read: list[Draft], domain: str) -> Iterator[Found]:
     named = keys(read, placed, [split[0].text for split in worded])
     for draft, place, split, key in zip(read, placed, worded, named, strict=True):
         day = draft.when.day if draft.when else None
-        for number, (text, line, end_line) in enumerate(split, 1):
-            # No other key holds an underscore, so a part's key is always free.
-            part_key = key if number == 1 else f"{key[:54]}_{number}"
-            yield Found(place.namespace, domain, part_key, text, line, end_line, day, place.done)
+        task = finishes(draft) if place.done else ""
+        for number, part in enumerate(split, 1):
+            yield Found(
+                place.namespace, domain, part_key(key, number), *part, day, place.done, task
+            )

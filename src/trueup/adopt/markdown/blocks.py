@@ -44,12 +44,13 @@ class Block:
 
 
 _BULLET = re.compile(r"^(\s*)[*+•◦▪‣–](?=\s|$)(?![ *]*\*\s*\*\s*$)")
-_ITEM_MARKER = re.compile(r"\s*(?:-|\d+[.)])\s*")
+_ITEM_MARKER = re.compile(r"\s*(?:-(?: +\d\d?[.)] )?|\d+[.)])\s*")
 _TABLE_RULER = re.compile(r"[\s|:]*-[\s|:-]*")
+_CELL_BORDER = re.compile(r"(?<!\\)\|")
+_NUMBERED = re.compile(r"\d+[.)] ")
 _FENCE = re.compile(r"\s*(?:```|~~~)")
 _COMMENT = re.compile(r"(`[^`\n]*`)|<!--.*?(?:-->|\Z)", re.S)
 _LAYOUT_TAG = re.compile(r"</?(?:details|summary|div|p|br|hr|img|a|b|center)\b[^>]*>", re.I)
-_FRONT_MATTER_FIELD = re.compile(r"\s*([\w-]+):(?:\s+(.*)|$)")
 
 
 def _starts_afresh(state: StateBlock, line: int, _end: int, interrupting: bool) -> bool:
@@ -65,22 +66,6 @@ def _starts_afresh(state: StateBlock, line: int, _end: int, interrupting: bool) 
 
 _PARSER = MarkdownIt("commonmark").enable("table").disable(["inline", "reference", "text_join"])
 _PARSER.block.ruler.before("paragraph", "afresh", _starts_afresh, {"alt": ["paragraph"]})
-
-
-def read_front_matter(lines: list[str]) -> tuple[dict[str, str], int]:
-    """The front matter's fields, nested ones flattened, and how many lines it takes."""
-    rules = [n for n, line in enumerate(lines) if line.rstrip() == "---"]
-    if len(rules) < 2 or rules[0] or not _FRONT_MATTER_FIELD.fullmatch(lines[1]):
-        return {}, 0
-    fields: dict[str, str] = {}
-    name = ""
-    for line in lines[1 : rules[1]]:
-        if found := _FRONT_MATTER_FIELD.fullmatch(line):
-            name = found[1].lower()
-            fields[name] = (found[2] or "").lstrip(">|-")
-        else:
-            fields[name] += " " + line.strip()
-    return {name: value.strip(" \"'") for name, value in fields.items()}, rules[1] + 1
 
 
 def read_blocks(lines: list[str], start: int) -> Iterator[Block]:
@@ -103,7 +88,7 @@ def read_blocks(lines: list[str], start: int) -> Iterator[Block]:
             case "list_item_open":
                 yield Block(Kind.ITEM, *span, _item_text(text))
             case "table_open":
-                yield from _rows(tokens, index, numbers)
+                yield from _rows(source[first:end], numbers[first:end])
             case "fence" | "code_block":
                 yield Block(Kind.CODE, *span, text)
             case "hr":
@@ -130,13 +115,26 @@ def _tidy(lines: list[str], start: int) -> tuple[list[int], list[str]]:
                 gaps.update(range(above + 1, below))
     numbers, source = [], []
     fenced = False
+    indent = ""
     for n in range(start, len(lines)):
         line = lines[n].rstrip()
         fenced ^= bool(_FENCE.match(line)) and line.count("```") < 2
+        if not fenced:
+            line = _BULLET.sub(r"\1-", line)
+            # Bullets straight under a numbered line belong to it, indented or not.
+            if indent and line.lstrip().startswith("- "):
+                line = indent + line
+            else:
+                numbered = _NUMBERED.match(line)
+                indent = " " * numbered.end() if numbered and _opens_bullet(lines, n + 1) else ""
         if fenced or n not in gaps:
             numbers.append(n + 1)
-            source.append(line if fenced else _BULLET.sub(r"\1-", line))
+            source.append(line)
     return numbers, source
+
+
+def _opens_bullet(lines: list[str], n: int) -> bool:
+    return n < len(lines) and _BULLET.sub(r"\1-", lines[n]).startswith("- ")
 
 
 def _is_heading(token: Token, lines: list[str]) -> bool:
@@ -164,21 +162,24 @@ def _item_text(source: str) -> str:
     return "\n".join(lines).strip()
 
 
-def _rows(tokens: list[Token], start: int, numbers: list[int]) -> Iterator[Block]:
-    columns: list[str] = []
-    cells: list[str] = []
-    line = 0
-    for index in range(start, len(tokens)):
-        token = tokens[index]
-        if token.type == "inline":
-            cells.append(token.content)
-        elif token.type == "tr_open" and token.map:
-            line, cells = numbers[token.map[0]], []
-        elif token.type == "tr_close" and cells != columns:
-            under_title = len(columns) > 2 and columns[0] and not any(columns[1:])
-            if not columns or (under_title and all(cells)):
-                columns = cells
-            elif filled := [pair for pair in zip(columns, cells, strict=True) if pair[1]]:
-                yield Block(Kind.ROW, line, line, cells=filled)
-        elif token.type == "table_close":
-            return
+def _rows(lines: list[str], numbers: list[int]) -> Iterator[Block]:
+    columns = _cells(lines[0])
+    for number, line in zip(numbers[2:], lines[2:], strict=True):
+        cells = _cells(line)
+        if cells == columns:
+            continue
+        if len(columns) > 2 and columns[0] and not any(columns[1:]) and all(cells):
+            columns = cells  # The first row was a title.
+            continue
+        # Markdown drops the cells past the last column, as after a `|` in code. They are kept.
+        last = len(columns) - 1
+        cells[last:] = [" | ".join(cells[last:])]
+        if filled := [pair for pair in zip(columns, cells, strict=False) if pair[1]]:
+            yield Block(Kind.ROW, number, number, cells=filled)
+
+
+def _cells(row: str) -> list[str]:
+    cells = _CELL_BORDER.split(row.strip().removeprefix("|"))
+    return [cell.strip().replace("\\|", "|") for cell in (cells if cells[-1] else cells[:-1])] or [
+        ""
+    ]

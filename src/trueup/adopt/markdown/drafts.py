@@ -8,7 +8,7 @@ from ..items import Skipped
 from .blocks import Block, Kind
 from .dates import DATE, DEADLINE, When, split_date, split_stamp, without_dates
 from .outline import SECTIONS, label_of
-from .phrases import CHECKBOX, bare, first_line, leading_id, split_label
+from .phrases import CHECKBOX, bare, first_line, leading_id, split_label, without_asides
 from .vocabulary import (
     DATE_FIELD,
     RECORD_FIELD,
@@ -17,6 +17,7 @@ from .vocabulary import (
     WORK,
     Topic,
     checkbox,
+    checkboxes,
     residue,
     status_in,
     status_value,
@@ -67,8 +68,8 @@ def drafts(section: Block, setting: Setting) -> Iterator[Draft | Skipped]:
 def _single(block: Block, setting: Setting) -> Draft | Skipped:
     if block.kind is Kind.CODE:
         return Draft(setting, block, "", [], block.text, setting.when, named=True)
-    declared = checkbox(block.text)
-    text = CHECKBOX.sub("", block.text, count=1) if declared else block.text
+    declared = checkboxes(block.text)
+    text = CHECKBOX.sub("", block.text, count=1) if checkbox(block.text) else block.text
     when, shown = split_date(text)
     if reason := residue(shown or text):
         return Skipped(block.line, block.end_line, reason)
@@ -129,7 +130,9 @@ def _record(block: Block, setting: Setting, head: str, opening: str, when: When 
 
 
 def whole_note(root: Block, setting: Setting, name: str, summary: str) -> Draft:
-    opening = "\n".join(filter(None, (summary or name, root.text)))
+    # A name with no space in it only repeats the file's.
+    title = root.text or (name if " " in name or not summary else "")
+    opening = "\n".join(dict.fromkeys(filter(None, (summary, title))))
     return Draft(setting, root, name, root.children, opening, setting.when, named=True)
 
 
@@ -150,7 +153,7 @@ def _section(block: Block, setting: Setting, latest: bool) -> Iterator[Draft | S
     when, text = split_date(block.text, anywhere=block.kind is not Kind.LEAD_IN)
     stamped = split_stamp(block.text)[0] is not None
     title = first_line(text)
-    topic = topic_of(title) if len(title) < 80 else None
+    topic = _section_topic(title, setting)
     named = bool(bare(without_dates(title)).strip("[]()-"))
     if topic is Topic.LEGEND and not stamped and block.kind is not Kind.STAMP:
         yield Skipped(block.line, block.last_line, "a legend or template")
@@ -181,6 +184,14 @@ def _section(block: Block, setting: Setting, latest: bool) -> Iterator[Draft | S
             block.children.insert(0, Block(Kind.PROSE, block.line + 1, block.end_line, rest))
             title = first_line(text) if when and not when.day else ""
         yield from drafts(block, _within(setting, title, topic, when, stamped))
+
+
+def _section_topic(title: str, setting: Setting) -> Topic | None:
+    topic = topic_of(title) if len(title) < 80 else None
+    if topic is Topic.DONE and (setting.topic or setting.role) not in WORK:
+        # Among notes, "Login bug (resolved)" heads what was learnt, not a list of tasks.
+        return topic_of(without_asides(title))
+    return topic
 
 
 def _within(

@@ -5,9 +5,10 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import groupby, pairwise
 
+from ..names import CJK
 from .blocks import Block, Kind
 from .dates import split_stamp
-from .phrases import CJK, bare, first_line, split_label
+from .phrases import bare, first_line, split_label
 from .vocabulary import RECORD_FIELD, checkbox, residue, topic_of
 
 SECTIONS = (Kind.HEADING, Kind.STAMP, Kind.LEAD_IN)

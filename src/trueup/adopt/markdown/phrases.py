@@ -2,7 +2,6 @@
 
 import re
 
-CJK = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 _EMOJI = "\u2190-\u2bff\U0001f000-\U0001faff\ufe0f\u200d"
 CHECKBOX = re.compile(r"\[([ xX~/>✓✔-]?)\](?:\s+|$)")
 _MARKS = re.compile(rf"(?:\[[ xX~/>✓✔-]?\](?!\()|[{_EMOJI}\s>]|~~|\d+[.)]\s)*")

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from datetime import date
 from typing import NamedTuple
 
+from ..names import slug
 from .blocks import Kind
 from .drafts import Draft
 from .phrases import bare, leading_id, split_label
@@ -24,6 +25,7 @@ def day_of(draft: Draft) -> date:
 
 
 def places(drafts: list[Draft]) -> Iterator[Place]:
+    """A place for each draft. Work that a log has since moved on from counts as done."""
     last_day = max((day_of(draft) for draft in drafts if draft.setting.diary), default=date.min)
     ids = [leading_id(draft.head).lower() for draft in drafts]
     last_word = {}
@@ -42,6 +44,20 @@ def places(drafts: list[Draft]) -> Iterator[Place]:
         yield place
 
 
+def finishes(draft: Draft) -> str:
+    """The id of the task that a done draft closes. A log's mere mention of an id closes nothing."""
+    task = leading_id(draft.head)
+    if task and Topic.DONE in (draft.declared, draft.setting.topic, status_in(draft.head)):
+        return slug(task)
+    return ""
+
+
+def _is_dated_record(draft: Draft) -> bool:
+    """Whether a date is the draft's own, not that of a whole page or section."""
+    own = draft.logged or draft.named or draft.setting.diary or draft.when != draft.setting.when
+    return bool(draft.when) and own
+
+
 def _place(draft: Draft) -> Place:
     setting = draft.setting
     topic = setting.topic or setting.role
@@ -51,7 +67,7 @@ def _place(draft: Draft) -> Place:
     label = bare(split_label(draft.head)[0])
     if not boxed and (topic is Topic.DECISIONS or label in ("decision", "decided")):
         # Decisions freeze, so one with no date is taken for a standing convention.
-        return DECISION if draft.when else FACT
+        return DECISION if _is_dated_record(draft) else FACT
     if draft.declared:
         return DONE if draft.declared is Topic.DONE else IN_FLIGHT
     if draft.block.kind is Kind.CODE and setting.topic not in WORK:

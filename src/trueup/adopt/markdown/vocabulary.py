@@ -136,6 +136,7 @@ _OPEN_VALUE = _any(
 )
 _DONE_VALUE = _any(rf"{_FINISHED}|yes|cancell?ed|dropped|skipped|won't ?fix|完了|完成|済み?|已.*")
 _STATUS_NOTE = re.compile(r"(?:\bstatus|状态|ステータス)\**\s*[:：=]\s*([^;；)）]{1,30})", re.I)
+_NESTED_ITEM = re.compile(r"\n *(?:-|\d+[.)]) +(.*)")
 _OPEN_SIGN = re.compile("[🔄⏳🚧⬜☐🔲⏸]")
 _DONE_SIGN = re.compile("[✅✔✓☑]")
 _OPENS_FINISHED = re.compile(
@@ -154,6 +155,15 @@ def checkbox(text: str) -> Topic | None:
     if not box:
         return None
     return Topic.DONE if box[1] in ("x", "X", "✓", "✔", "-") else Topic.OPEN
+
+
+def checkboxes(item: str) -> Topic | None:
+    """An item is open while its own box or any nested under it is."""
+    if "]" not in item:
+        return None
+    nested = [] if "```" in item else _NESTED_ITEM.findall(item)
+    boxes = {checkbox(text) for text in (item, *nested)}
+    return next((topic for topic in (Topic.OPEN, Topic.DONE) if topic in boxes), None)
 
 
 def status_value(value: str) -> Topic | None:
@@ -191,7 +201,8 @@ def status_in(text: str) -> Topic | None:
 
 _RESIDUE = {
     "template text": re.compile(
-        r"\W*yyyy-mm-dd.*|(?:initiali[sz]ed|created) (?:the )?memory bank(?: \(.*\))?"
+        r"\W*yyyy-mm-dd(?: hh:mm(?::ss)?)?(?: ?[^\w ].*)?"
+        r"|(?:initiali[sz]ed|created) (?:the )?memory bank(?: \(.*\))?"
         r"|(?:feature|tech|item|task|goal|pattern) \d|.{0,20}description of the \w+ and its.*"
         r"|(?:describe|define|provide a high-level) [\w -]*(?:the|this) (?:project|product)"
         r"|describe who will use this|\((?:bullets|fill|add|empty|none)[^)]*\)|\[[^\]\d]*\]"
