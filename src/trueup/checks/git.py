@@ -1,0 +1,78 @@
+"""What git knows about a folder. Without git, or outside a repository, it knows nothing."""
+
+import os
+import re
+import subprocess
+from collections.abc import Collection
+from datetime import UTC, date, datetime
+from pathlib import Path
+
+RECENT_COMMITS = 1000
+# A check starts no program that the repository names, and fetches nothing.
+_GIT = ("git", "-c", "core.fsmonitor=false", "-c", "protocol.allow=never")
+_BLAMED = re.compile(r"^([0-9a-f]{40,}) \d+ (\d+) (\d+)\n(.*?)^filename ", re.M | re.S)
+
+
+def run(folder: Path, *arguments: str, feed: str = "") -> str | None:
+    """Git's output, or None if it failed. It reads `feed`, never the caller's stdin."""
+    # Git sets these for its hooks, where they would pass any folder off as the top one.
+    environment = {
+        name: value
+        for name, value in os.environ.items()
+        if name not in ("GIT_DIR", "GIT_WORK_TREE")
+    }
+    try:
+        done = subprocess.run(
+            (*_GIT, *arguments),
+            cwd=folder,
+            env=environment,
+            input=os.fsencode(feed),
+            capture_output=True,
+        )
+    except FileNotFoundError:
+        return None
+    return None if done.returncode else os.fsdecode(done.stdout)
+
+
+def names(folder: Path, *arguments: str, feed: str = "") -> list[str]:
+    return (run(folder, *arguments, feed=feed) or "").split("\0")[:-1]
+
+
+def top_of(folder: Path) -> Path | None:
+    """The top of the work tree, unless there is none or it ignores this folder."""
+    top = run(folder, "rev-parse", "--show-toplevel")
+    if not top:
+        return None
+    path = Path(top.removesuffix("\n")).resolve()
+    return None if path != folder and run(folder, "check-ignore", ".") else path
+
+
+def ignored(folder: Path, paths: Collection[str]) -> set[str]:
+    feed = "".join(f"{path}\0" for path in paths)
+    return set(names(folder, "check-ignore", "--no-index", "-z", "--stdin", feed=feed))
+
+
+def deleted_lately(folder: Path) -> list[str]:
+    commits = run(folder, "rev-list", f"--max-count={RECENT_COMMITS}", "HEAD") or ""
+    options = ("--stdin", "-r", "-z", "--relative", "--no-commit-id", "--name-only")
+    return names(folder, "diff-tree", *options, "--diff-filter=D", feed=commits)
+
+
+def changed_by(folder: Path, path: str, since: date) -> dict[int, date]:
+    """For each line, a day after which it has not changed. History before `since` is not read.
+
+    A line that came with a recent first commit, as in a shallow clone, may be of any age and
+    is left out.
+    """
+    options = ("--incremental", "--no-textconv", "-w", f"--since={since} 00:00 +0000")
+    days: dict[str, date | None] = {}
+    lines: dict[int, date] = {}
+    for commit, first, count, about in _BLAMED.findall(
+        run(folder, "blame", *options, "--", path) or ""
+    ):
+        if stamp := re.search(r"^committer-time (\d+)", about, re.M):
+            made = datetime.fromtimestamp(int(stamp[1]), UTC).date()
+            days[commit] = None if "\nboundary\n" in about and made >= since else made
+        if day := days.get(commit):
+            lines |= dict.fromkeys(range(int(first), int(first) + int(count)), day)
+    return lines

@@ -1,0 +1,1 @@
+"""Scans of files. Each control stands in the same file as its scan."""

@@ -1,0 +1,128 @@
+"""Links and imports that lead nowhere."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+
+from ..controls import FileControl, Group, Hit, Level
+from ..documents import Document
+from ..references import Form, Reference, has_extension
+from ..resolving import is_anchored, missing, next_step
+from ..roles import MARKDOWN, Role
+from ..tree import Tree
+from ..workspace import Workspace, is_within
+
+ILLUSTRATION = re.compile(
+    r"\b(?:e\.g\.|eg\b|for (?:example|instance)|such as|examples?\W{0,3}:|format\W{0,3}:|like\b)"
+    r"|例えば|例[:：]|例如|比如|示例",
+    re.I,
+)
+
+
+def _is_illustration(document: Document, reference: Reference) -> bool:
+    return bool(ILLUSTRATION.search(document.prose[reference.line - 1][: reference.column][-80:]))
+
+
+def _names_a_file(tree: Tree, document: Document, link: Reference) -> bool:
+    """A link can also be a route of a web site, or a path on someone's machine."""
+    if link.target.startswith("/"):
+        return has_extension(link.path) and is_anchored(tree, document, link)
+    if has_extension(link.path):
+        return " " not in link.path or link.path.endswith(MARKDOWN)
+    page = posixpath.basename(link.path)
+    return is_anchored(tree, document, link) and not any(
+        tree.namesakes(f"{page}{ending}") for ending in (".md", ".mdx", ".html")
+    )
+
+
+def _dead_links(workspace: Workspace) -> Iterator[Hit]:
+    tree = workspace.tree
+    links = (
+        (document, link)
+        for document in workspace.pages()
+        for link in document.references
+        if link.form is Form.LINK and not (link.leads_row and document.is_index)
+    )
+    for document, link in missing(tree, links):
+        if _names_a_file(tree, document, link):
+            level = Level.NOTE if _is_illustration(document, link) else Level.ERROR
+            advice = next_step(tree, link, "Correct the link or remove it.")
+            problem = f"The link to {link.target} is dead."
+            yield Hit(level, document.path, link.line, problem, advice)
+    yield from _dead_wiki_links(workspace)
+
+
+def _dead_wiki_links(workspace: Workspace) -> Iterator[Hit]:
+    def plain(name: str) -> str:
+        return re.sub(r"[\W_]", "", posixpath.basename(name).lower().removesuffix(".md"))
+
+    for folder in workspace.memory_folders:
+        links = [
+            (document, link)
+            for document in workspace.pages()
+            if is_within(document.path, folder)
+            for link in document.references
+            if link.form is Form.WIKI
+        ]
+        if not links:
+            continue
+        names = {plain(path) for path in workspace.roles}
+        for path in workspace.roles:
+            if is_within(path, folder) and (note := workspace.document(path)):
+                titles = re.findall(r"(?m)^(?:name:|title:|#) (.+)", note.text[:1000])
+                names.update(map(plain, titles))
+        for document, link in links:
+            if plain(link.target) not in names and not workspace.tree.namesakes(link.target):
+                problem = f"No note is named [[{link.target}]]."
+                advice = "Write the note or correct the name."
+                yield Hit(Level.NOTE, document.path, link.line, problem, advice)
+
+
+DEAD_LINK = FileControl(
+    name="dead-link",
+    group=Group.CHANGE_CONDUCTION,
+    why="An agent that is sent to a missing file guesses at what it said.",
+    owner="whoever moved the file",
+    evidence="the link, and the list of files",
+    flags={"AGENTS.md": "Follow the [setup guide](docs/setup.md).\n"},
+    passes={"AGENTS.md": "Follow the [setup guide](docs/setup.md).\n", "docs/setup.md": ""},
+    scan=_dead_links,
+)
+
+
+def _is_import(tree: Tree, document: Document, mention: Reference) -> bool:
+    """An `@` also starts a package, a decorator, a tag and a person's name."""
+    if mention.target.startswith("/") or _is_illustration(document, mention):
+        return False
+    if mention.path.endswith((*MARKDOWN, ".txt")) or mention.target.startswith(("./", "../")):
+        return True
+    return has_extension(mention.path) and is_anchored(tree, document, mention)
+
+
+def _dead_imports(workspace: Workspace) -> Iterator[Hit]:
+    tree = workspace.tree
+    imports = (
+        (document, mention)
+        for document in workspace.pages(Role.ENTRY)
+        for mention in document.references
+        if mention.form is Form.IMPORT and _is_import(tree, document, mention)
+    )
+    for document, mention in missing(tree, imports):
+        # Cursor finds a file by its name alone, and a personal file is missing by design.
+        by_name = document.path.endswith(".mdc") and tree.has_ending(mention.path)
+        if not by_name and ".local." not in mention.path:
+            problem = f"@{mention.target} imports nothing: there is no such file."
+            advice = next_step(tree, mention, "Correct the path or remove the import.")
+            yield Hit(Level.ERROR, document.path, mention.line, problem, advice)
+
+
+DEAD_IMPORT = FileControl(
+    name="dead-import",
+    group=Group.INTAKE,
+    why="A client skips a missing import in silence, and the agent works without those rules.",
+    owner="whoever moved the file",
+    evidence="the import, and the list of files",
+    flags={"CLAUDE.md": "@docs/style.md\n"},
+    passes={"CLAUDE.md": "@docs/style.md\n\nAsk @dana about @types/node.\n", "docs/style.md": ""},
+    scan=_dead_imports,
+)

@@ -1,0 +1,52 @@
+"""Secrets in memory and entry files, generated views and code blocks included."""
+
+import re
+from collections.abc import Iterator
+
+from ...kernel.secrets import find_secret
+from ..controls import FileControl, Group, Hit, Level
+from ..workspace import Workspace
+
+# The login of a throwaway database or a test account is commonly written down.
+_THROWAWAY = re.compile(
+    r"localhost|127\.0\.0\.1|example\.|\b(?:test|demo|local)"
+    r"|[:=] ?\W?(?:postgres|admin|root)(?![\w:])|pass(?:word)?123",
+    re.I,
+)
+_KNOWN_BY_CONTEXT = ("a password", "a password in a URL", "a secret value")
+_LINES_AT_ONCE = 16
+
+
+def _secret_lines(lines: list[str]) -> Iterator[tuple[int, str]]:
+    for start in range(0, len(lines), _LINES_AT_ONCE):
+        batch = lines[start : start + _LINES_AT_ONCE]
+        if find_secret("\n".join(batch)):
+            for number, line in enumerate(batch, start + 1):
+                if kind := find_secret(line):
+                    yield number, kind
+
+
+def _secrets(workspace: Workspace) -> Iterator[Hit]:
+    for document in workspace.documents:
+        for number, kind in _secret_lines(document.lines):
+            line = document.lines[number - 1]
+            for_tests = kind in _KNOWN_BY_CONTEXT and _THROWAWAY.search(line)
+            if for_tests or document.path in workspace.tree.private:
+                problem = f"This line seems to hold {kind}, which a model is sent with the file."
+                advice = "If it is real, name the place where it is kept instead."
+                yield Hit(Level.NOTE, document.path, number, problem, advice)
+            else:
+                advice = "Remove it, and revoke it if the file was ever shared."
+                yield Hit(Level.ERROR, document.path, number, f"This line holds {kind}.", advice)
+
+
+SECRET = FileControl(
+    name="secret",
+    group=Group.WRITE,
+    why="Memory is sent to a model and committed to git, so a secret in it has leaked.",
+    owner="the secret's holder",
+    evidence="the line and the kind of secret, never its value",
+    flags={"MEMORY.md": "- 2025-05-20: The billing password is `Tr0ub4dor&3x`.\n"},
+    passes={"MEMORY.md": "- 2025-05-20: The billing password is in `$BILLING_PASSWORD`.\n"},
+    scan=_secrets,
+)

@@ -1,0 +1,27 @@
+"""Small pieces of messages."""
+
+import re
+from collections.abc import Sequence
+
+from ..kernel.secrets import find_secret
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def listed(names: Sequence[str], most: int, more: str = "and {} more") -> str:
+    shown = ", ".join(names[:most])
+    return shown if len(names) <= most else f"{shown} {more.format(len(names) - most)}"
+
+
+def without_bullet(line: str) -> str:
+    return re.sub(r"^\s*(?:[-*+]\s|\d+[.)]\s|#+\s|\|)\s*", "", line)
+
+
+def quoted(entry: str) -> str:
+    """The start of an entry. Reports end up in CI logs, so one with a secret is not quoted."""
+    if find_secret(entry):
+        return "This entry"
+    line = " ".join(without_bullet(entry.partition("\n")[0]).replace("**", "").split())
+    return f'"{line}"' if len(line) <= 60 else f'"{line[:59].rstrip()}…"'
