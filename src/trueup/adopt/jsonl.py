@@ -102,6 +102,9 @@ class _Issue(msgspec.Struct):
     updated_at: object = None
     closed_at: object = None
 
+    def __post_init__(self) -> None:
+        self.status = self.status.strip().lower()
+
     def entry(self) -> _Entry:
         priority = None if self.priority is None else f"P{self.priority}"
         traits = (self.status.replace("_", " "), priority, self.issue_type, *(self.labels or ()))

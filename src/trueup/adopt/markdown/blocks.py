@@ -43,7 +43,7 @@ class Block:
         return self.children[-1].last_line if self.children else self.end_line
 
 
-_BULLET = re.compile(r"^(\s*)[*+•◦▪‣–](?=\s|$)(?![ *]*\*\s*\*\s*$)")
+_BULLET = re.compile(r"^(\s*)[-*+•◦▪‣–](?![ *]*\*\s*\*\s*$)(?:\s|$)")
 _ITEM_MARKER = re.compile(r"\s*(?:-(?: +\d\d?[.)] )?|\d+[.)])\s*")
 _TABLE_RULER = re.compile(r"[\s|:]*-[\s|:-]*")
 _CELL_BORDER = re.compile(r"(?<!\\)\|")
@@ -100,6 +100,8 @@ def read_blocks(lines: list[str], start: int) -> Iterator[Block]:
                     yield Block(Kind.COMMENT, *span)
             case "blockquote_open":
                 yield Block(Kind.PROSE, *span, re.sub(r"(?m)^ *> ?", "", text).strip())
+            case "paragraph_open" if _is_table(source[first:end]):
+                yield from _rows(source[first:end], numbers[first:end])
             case "paragraph_open":
                 yield _prose(*span, _uncommented(text).strip())
 
@@ -120,7 +122,7 @@ def _tidy(lines: list[str], start: int) -> tuple[list[int], list[str]]:
         line = lines[n].rstrip()
         fenced ^= bool(_FENCE.match(line)) and line.count("```") < 2
         if not fenced:
-            line = _BULLET.sub(r"\1-", line)
+            line = _BULLET.sub(r"\1- ", line).rstrip()
             # Bullets straight under a numbered line belong to it, indented or not.
             if indent and line.lstrip().startswith("- "):
                 line = indent + line
@@ -134,7 +136,7 @@ def _tidy(lines: list[str], start: int) -> tuple[list[int], list[str]]:
 
 
 def _opens_bullet(lines: list[str], n: int) -> bool:
-    return n < len(lines) and _BULLET.sub(r"\1-", lines[n]).startswith("- ")
+    return n < len(lines) and _BULLET.sub(r"\1- ", lines[n]).startswith("- ")
 
 
 def _is_heading(token: Token, lines: list[str]) -> bool:
@@ -142,6 +144,11 @@ def _is_heading(token: Token, lines: list[str]) -> bool:
     if token.markup != "-":
         return True
     return len(lines) == 2 and len(lines[0]) <= 60 and not re.search(r"[:：\]]|[.。]$", lines[0])
+
+
+def _is_table(lines: list[str]) -> bool:
+    """Rows are a table even if the ruler under the header is missing or too short."""
+    return len(lines) > 1 and all(line.startswith("|") for line in lines)
 
 
 def _prose(line: int, end_line: int, text: str) -> Block:
@@ -164,9 +171,9 @@ def _item_text(source: str) -> str:
 
 def _rows(lines: list[str], numbers: list[int]) -> Iterator[Block]:
     columns = _cells(lines[0])
-    for number, line in zip(numbers[2:], lines[2:], strict=True):
+    for number, line in zip(numbers[1:], lines[1:], strict=True):
         cells = _cells(line)
-        if cells == columns:
+        if cells == columns or _TABLE_RULER.fullmatch(line):
             continue
         if len(columns) > 2 and columns[0] and not any(columns[1:]) and all(cells):
             columns = cells  # The first row was a title.

@@ -122,6 +122,8 @@ def _record(block: Block, setting: Setting, head: str, opening: str, when: When 
             draft.when, rest = split_stamp(value)
             if draft.when and not rest and "\n" not in part.text:
                 continue
+        elif label in ("decision", "decided") and not setting.topic:
+            draft.setting = replace(setting, topic=Topic.DECISIONS)
         elif STATUS_FIELD.fullmatch(label) and not when:
             draft.declared = draft.declared or status_value(value)
         draft.body.append(part)
@@ -145,8 +147,7 @@ def whole_file(root: Block, setting: Setting) -> Draft | None:
     if not all(_value(part) for part in root.children if label_of(part) in fields):
         return None
     when, title = split_stamp(root.text)
-    role = Topic.DECISIONS if "decision" in fields else setting.role
-    return _record(root, replace(setting, role=role), title, title, when)
+    return _record(root, setting, title, title, when)
 
 
 def _section(block: Block, setting: Setting, latest: bool) -> Iterator[Draft | Skipped]:
@@ -183,7 +184,10 @@ def _section(block: Block, setting: Setting, latest: bool) -> Iterator[Draft | S
             rest = block.text.partition("\n")[2]
             block.children.insert(0, Block(Kind.PROSE, block.line + 1, block.end_line, rest))
             title = first_line(text) if when and not when.day else ""
-        yield from drafts(block, _within(setting, title, topic, when, stamped))
+        below = list(drafts(block, _within(setting, title, topic, when, stamped)))
+        if block.kind is Kind.LEAD_IN and all(isinstance(one, Skipped) for one in below):
+            yield Skipped(block.line, block.end_line, "a label with no value")
+        yield from below
 
 
 def _section_topic(title: str, setting: Setting) -> Topic | None:

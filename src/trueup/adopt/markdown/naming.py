@@ -44,12 +44,12 @@ def _key(draft: Draft, place: Place) -> str:
 
 
 def _alternatives(key: str, draft: Draft, text: str) -> Iterator[str]:
+    if draft.when and draft.when.day:
+        yield joined(key, f".{draft.when.day}")
     used = set(re.split(r"[-.]", key))
-    for source in (without_dates(draft.head[:600]), text):
+    for source in (draft.head, text):
         if more := slug(" ".join(word for word in words(source) if word not in used), 3):
             yield joined(key, f".{more}")
-        if draft.when and draft.when.day:
-            yield joined(key, f".{draft.when.day}")
 
 
 def keys(drafts: list[Draft], places: list[Place], texts: list[str]) -> list[str]:
