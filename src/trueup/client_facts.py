@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     Root = str | os.PathLike[str]
 
 SERVER = "trueup"
-EVENTS = ("session-start", "prompt", "before-tool", "subagent-start", "stop")
+TOOLS = ("brief", "recall", "remember", "closeout", "delegate", "why")
 
 
 class Client:
@@ -142,6 +142,7 @@ class _Cursor(Client):
     injects_at = ("session-start",)
     edit_tools = ("Write", "Delete")
     shell_tools = ("Shell",)
+    mcp_prefixes = ("MCP:",)  # it does not name the server
     trust_step = "Trust the workspace and switch on the trueup server in the MCP settings."
 
 
@@ -167,7 +168,7 @@ class _Copilot(Client):
     )
     injects_at = ("session-start", "subagent-start")
     edit_tools = (
-        *("create", "edit", "apply_patch"),  # the CLI
+        *("create", "edit", "str_replace_editor", "apply_patch"),  # the CLI
         *("create_file", "replace_string_in_file", "multi_replace_string_in_file"),  # VS Code
         "insert_edit_into_file",
     )
@@ -235,7 +236,7 @@ def entry_candidates(client: Client, root: Root) -> tuple[str, ...]:
     for group in client.entry_groups:
         if any(_is_file(root, path) for path in group):
             return group
-    return (client.new_entry_file,)
+    return next(group for group in client.entry_groups if client.new_entry_file in group)
 
 
 def entry_limit(client: Client, root: Root) -> int | None:

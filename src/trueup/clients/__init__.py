@@ -1,0 +1,1 @@
+"""Agent clients: setting them up, and the shapes of their hooks."""

@@ -1,0 +1,205 @@
+"""Setting the clients up, and taking that out again, as plans of file changes."""
+
+import json
+import shutil
+from collections.abc import Iterable, Sequence
+from functools import partial
+from pathlib import Path
+
+from ..client_facts import (
+    CLIENTS,
+    SERVER,
+    Client,
+    clients_in_use,
+    entry_candidates,
+    entry_files,
+    entry_limit,
+)
+from ..errors import BadInput
+from . import codex_config, protocol_block
+from .additions import Addition, bare_settings, fitted, json_additions
+from .changes import Plan
+from .draft import Draft, File
+from .json_settings import JsonSettings
+from .rituals import DEFAULT_WORDS, Words
+from .text_blocks import append_block, prepend_block, remove_block, with_line_ends
+
+_CLAUDE_RULE = f".claude/rules/{SERVER}.md"
+
+
+def choose_clients(root: Path, names: Sequence[str] = ()) -> list[Client]:
+    """Those named; else those in use here; else those on this machine; else Claude and Codex."""
+    for name in names:
+        if name.lower() not in CLIENTS:
+            raise BadInput(f"There is no client {name!r}. Choose from {', '.join(CLIENTS)}.")
+    return (
+        [CLIENTS[name] for name in dict.fromkeys(map(str.lower, names))]
+        or clients_in_use(root)
+        or [client for name, client in CLIENTS.items() if shutil.which(name)]
+        or [CLIENTS["claude"], CLIENTS["codex"]]
+    )
+
+
+def plan_install(root: Path, clients: Sequence[Client], words: Words = DEFAULT_WORDS) -> Plan:
+    draft = Draft(root)
+    for path, additions in _additions_by_file(clients, root).items():
+        draft.edit(path, partial(_add_settings, additions))
+    if CLIENTS["codex"] in clients:
+        draft.edit(CLIENTS["codex"].mcp_file, lambda file: codex_config.with_server(file.text))
+    _place_protocol(draft, clients, protocol_block.render(words))
+    plan = draft.as_install()
+    plan.trust_steps = {client.title: client.trust_step for client in clients}
+    return plan
+
+
+def plan_uninstall(root: Path) -> Plan:
+    """Take out what any install put in, on this machine or another. The memory stays."""
+    draft = Draft(root)
+    for path, additions in _additions_by_file(CLIENTS.values(), root).items():
+        draft.edit(path, partial(_remove_settings, additions), only_if_holding=SERVER)
+    draft.edit(CLIENTS["codex"].mcp_file, _remove_codex_server, only_if_holding=SERVER)
+    for path in _possible_entry_files(root):
+        draft.edit(path, _remove_protocol, only_if_holding=f"{SERVER}:protocol")
+    return draft.as_uninstall()
+
+
+def _additions_by_file(clients: Iterable[Client], root: Path) -> dict[str, list[Addition]]:
+    by_file: dict[str, list[Addition]] = {}
+    for client in clients:
+        for path, addition in json_additions(client, root):
+            by_file.setdefault(path, []).append(addition)
+    return by_file
+
+
+def _add_settings(additions: list[Addition], file: File) -> str:
+    text = file.text
+    if not text.strip() or _is_bare(JsonSettings(text), file.path):
+        file.remember_as_blank()
+        text = with_line_ends(json.dumps(bare_settings(file.path), indent=2) + "\n", text)
+    settings, original = JsonSettings(text), JsonSettings(text)
+    for addition in (fitted(addition, original) for addition in additions):
+        if addition.is_in(settings):
+            continue
+        for depth in range(len(addition.keys) + 1):
+            keys = addition.keys[:depth]
+            if original.get(keys) in ({}, []) and (keys or original.has_comments):
+                source = original.source(keys)
+                if not source[1:-1].strip():
+                    file.empties[".".join(keys)] = source
+        settings.add(addition.keys, addition.value, to_list=addition.to_list)
+    return settings.text
+
+
+def _remove_settings(additions: list[Addition], file: File) -> str:
+    settings = JsonSettings(file.text)
+    for addition in [fitted(addition, settings) for addition in reversed(additions)]:
+        while place := addition.locate(settings):
+            settings.remove(place)
+            _remove_emptied(settings, addition.keys, file.empties)
+        if addition.is_in(settings):
+            file.note_changed(".".join(addition.keys))
+    if settings.text != file.text and _is_bare(settings, file.path):
+        return ""
+    return settings.text
+
+
+def _remove_emptied(settings: JsonSettings, keys: tuple[str, ...], found: dict[str, str]) -> None:
+    for depth in range(len(keys), -1, -1):
+        holder = keys[:depth]
+        if settings.get(holder) is None or settings.source(holder) not in ("{}", "[]"):
+            continue
+        if (source := found.get(".".join(holder))) is not None:
+            settings.set_source(holder, source)
+            return
+        if holder:
+            settings.remove(holder)
+
+
+def _is_bare(settings: JsonSettings, path: str) -> bool:
+    return not settings.has_comments and settings.value in ({}, bare_settings(path))
+
+
+def _remove_codex_server(file: File) -> str:
+    text = codex_config.without_server(file.text)
+    if codex_config.server(text) is not None:
+        file.note_changed(f"mcp_servers.{SERVER}")
+    return text
+
+
+def _place_protocol(draft: Draft, clients: Sequence[Client], block: str) -> None:
+    root = draft.root
+    holders = {
+        (root / path).resolve()
+        for path in _possible_entry_files(root)
+        if draft.edit(path, partial(_renew_protocol, block), only_if_holding=f"{SERVER}:protocol")
+        and draft.holds(path, protocol_block.find)
+    }
+    # Clients that follow imports come last, as they may reach a block placed for another.
+    for client in sorted(clients, key=lambda c: (c.import_depth > 0, c.name == "copilot")):
+        target = _entry_file_for(client, root)
+        reached = [*entry_files(client, root), *entry_candidates(client, root), target]
+        if holders.isdisjoint((root / path).resolve() for path in reached):
+            limit = entry_limit(client, root)
+            draft.edit(target, partial(_add_protocol, block, client, limit))
+            holders.add((root / target).resolve())
+    if (
+        CLIENTS["opencode"] in clients
+        and entry_files(CLIENTS["opencode"], root)[:1] == ["CLAUDE.md"]
+        and (root / "CLAUDE.md").stat().st_size
+        and root / "AGENTS.md" in holders
+    ):
+        draft.notes.append(
+            "OpenCode reads the new AGENTS.md in place of CLAUDE.md. To have it read both, add "
+            '"instructions": ["CLAUDE.md"] to its settings.'
+        )
+
+
+def _entry_file_for(client: Client, root: Path) -> str:
+    shared = [path for path in entry_candidates(client, root) if path != "CLAUDE.local.md"]
+    for path in shared:
+        if (root / path).is_file():
+            return path
+    # A new CLAUDE.md would hide AGENTS.md from teammates who have no CLAUDE.local.md.
+    if client.name == "claude" and (root / "AGENTS.md").exists():
+        return _CLAUDE_RULE
+    return client.new_entry_file if client.new_entry_file in shared else shared[0]
+
+
+def _possible_entry_files(root: Path) -> list[str]:
+    paths = [_CLAUDE_RULE]
+    for client in CLIENTS.values():
+        paths += [path for group in client.entry_groups for path in group]
+        paths += entry_files(client, root)
+    return list(dict.fromkeys(paths))
+
+
+def _add_protocol(block: str, client: Client, limit: int | None, file: File) -> str:
+    if protocol_block.find(file.text):
+        return file.text
+    extended = append_block(file.text, block)
+    if limit is None or len(extended.encode()) <= limit:
+        return extended
+    file.notes.append(
+        f"{client.title} reads only the first {limit:,} bytes of {file.path}, so the block goes "
+        "at the top. Shorten the file to have all of it read."
+    )
+    return prepend_block(file.text, block)
+
+
+def _renew_protocol(block: str, file: File) -> str:
+    span = protocol_block.find(file.text)
+    if span is None:
+        return file.text
+    start, end = span
+    if file.text[start:end].split() == block.split():
+        return file.text
+    file.needs_consent |= not protocol_block.is_untouched(file.text[start:end])
+    return file.text[:start] + with_line_ends(block, file.text) + file.text[end:]
+
+
+def _remove_protocol(file: File) -> str:
+    span = protocol_block.find(file.text)
+    if span is None:
+        return file.text
+    file.needs_consent |= not protocol_block.is_untouched(file.text[span[0] : span[1]])
+    return remove_block(file.text, *span)
