@@ -97,9 +97,9 @@ class Document:
             for span in _COMMENT.finditer(line):
                 if comment := _IGNORE.fullmatch(span[0]):
                     alone = line.strip() == span[0]
-                    meant = None if comment["file"] else number + alone
+                    meant = [None] if comment["file"] else [number, number + alone]
                     names = (comment["names"] or "").partition(":")[0].replace(",", " ").split()
-                    ignored.update((meant, name) for name in names or [None])
+                    ignored.update((where, name) for where in meant for name in names or [None])
         return ignored
 
     def ignores(self, control: str, line: int) -> bool:

@@ -54,8 +54,9 @@ def ignored(folder: Path, paths: Collection[str]) -> set[str]:
 
 def deleted_lately(folder: Path) -> list[str]:
     commits = run(folder, "rev-list", f"--max-count={RECENT_COMMITS}", "HEAD") or ""
-    options = ("--stdin", "-r", "-z", "--relative", "--no-commit-id", "--name-only")
-    return names(folder, "diff-tree", *options, "--diff-filter=D", feed=commits)
+    deleted = ("-r", "-z", "--relative", "--name-only", "--diff-filter=D")
+    staged = names(folder, "diff-index", "--cached", *deleted, "HEAD", "--")
+    return staged + names(folder, "diff-tree", "--stdin", "--no-commit-id", *deleted, feed=commits)
 
 
 def changed_by(folder: Path, path: str, since: date) -> dict[int, date]:

@@ -31,13 +31,14 @@ _NAME = r"[A-Za-z0-9_.-]"
 _REFERENCE = re.compile(
     r"(?<!`)(?P<ticks>`{1,3})(?!`)(?P<code>.{1,400}?)(?<!`)(?P=ticks)(?!`)"
     r"|\[\[(?P<wiki>[^\[\]|#]{1,200})[^\[\]]{0,200}\]\]"
-    r"|(?<![\\\]])\[(?:[^\[\]]|\[[^\[\]]{0,80}\]){0,400}+\]\(\s{0,4}"
+    r"|(?<![\\\]A-Za-z\d])\[(?:[^\[\]]|\[[^\[\]]{0,80}\]){0,400}+\]\(\s{0,4}"
     r"(?:<(?P<angled>[^<>]{1,400})>|(?P<link>(?:[^()\"]|\([^()]{0,80}\)){1,400}+))"
     r"(?:\s?\"[^\"]{0,200}\")?\)"
     r"|^ {0,3}\[[^\]^]{1,200}\]: +(?P<defined>\S{1,400}\.\w{1,5}(?:#\S{0,200})?)(?: +\".*\")?\s*$"
     r"|(?<!\S)@(?P<imported>(?:\\ |[^\s,;:!?()\"'`*、。，（）]){1,400})"
     rf"|(?:(?<=[\s(（：])|^)(?P<bare>(?:{_NAME}{{1,80}}+/){{1,20}}+{_NAME}{{0,120}}+(?::\d+)?"
     rf"|{_NAME}{{1,120}}\.md)(?=[\s,;|)）。，、]|$)"
+    rf"|(?<=^\| )(?P<cell>{_NAME}{{1,120}}+)(?= +\|)"
 )
 _ROW_START = re.compile(r"\s*(?:[-*+|]|\d+[.)])[\s*_]*")
 _POSITION = re.compile(r"(?P<number>:L?\d[\d,:L–+-]*$|#L\d.*)|#.*|::.*|\s*§.*|(?<=\w):[\w.]+$")
@@ -58,7 +59,7 @@ def has_extension(path: str) -> bool:
 
 def references(lines: list[str]) -> Iterator[Reference]:
     for number, line in enumerate(lines, 1):
-        if not any(cue in line for cue in ("`", "[", "@", "/", ".md")):
+        if not any(cue in line for cue in ("`", "[", "@", "/", "|", ".md")):
             continue
         row = _ROW_START.match(line)
         for found in _REFERENCE.finditer(line):
@@ -81,7 +82,7 @@ def _form(found: re.Match[str]) -> tuple[Form, str]:
         return Form.IMPORT, found["imported"].replace("\\ ", " ").rstrip(".")
     if found["code"]:
         return Form.CITATION, found["code"].strip()
-    return Form.CITATION, found["bare"].rstrip(".")
+    return Form.CITATION, (found["bare"] or found["cell"]).rstrip(".")
 
 
 def _names_no_file(written: str, target: str) -> bool:

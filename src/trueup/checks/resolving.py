@@ -1,5 +1,6 @@
 """Where a reference may lead, and which references lead nowhere."""
 
+import os
 import posixpath
 from collections.abc import Iterable, Iterator
 from itertools import takewhile
@@ -27,23 +28,38 @@ def missing(tree: Tree, mentions: Iterable[Mention]) -> Iterator[Mention]:
         paths = readings(tree, document, reference)
         if tree.is_outside(paths[0]) or any(map(tree.exists, paths)):
             continue
-        inside = [path for path in paths if not tree.is_outside(path)]
-        if not any(map(tree.is_opaque, inside)):
-            absent.append((document, reference, inside))
+        if not any(map(tree.is_opaque, paths)):
+            absent.append((document, reference, _likely(tree, document, reference)))
     ignored = tree.ignored({path for _, _, paths in absent for path in paths})
     for document, reference, paths in absent:
         if ignored.isdisjoint(paths):
             yield document, reference
 
 
+def _likely(tree: Tree, document: Document, reference: Reference) -> list[str]:
+    """Read from inside an ignored folder, any path at all would pass for an ignored one."""
+    paths = [path for path in readings(tree, document, reference) if not tree.is_outside(path)]
+    anchored = [
+        path
+        for start in _first_folders(tree, document, reference)
+        for path in paths
+        if path.startswith(f"{start}/")
+    ]
+    return anchored or (paths[-1:] if document.path in tree.private else paths)
+
+
+def _first_folders(tree: Tree, document: Document, reference: Reference) -> list[str]:
+    steps = reference.path.lstrip("/").split("/")
+    first = steps[: steps.count("..") + 1]
+    if first == steps:
+        return []
+    folders = readings(tree, document, reference._replace(target="/".join(first)))
+    return [folder for folder in folders if os.path.isdir(tree.root / folder)]
+
+
 def is_anchored(tree: Tree, document: Document, reference: Reference) -> bool:
     """Whether a path starts in a folder of this project, as a package or a branch does not."""
-    steps = reference.path.lstrip("/").split("/")
-    start = reference._replace(target="/".join(steps[: steps.count("..") + 1]))
-    is_path = len(steps) > steps.count("..") + 1
-    return is_path and any(
-        (tree.root / folder).is_dir() for folder in readings(tree, document, start)
-    )
+    return bool(_first_folders(tree, document, reference))
 
 
 def next_step(tree: Tree, reference: Reference, otherwise: str) -> str:

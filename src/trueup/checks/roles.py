@@ -46,7 +46,9 @@ _PAGES = {
     )
     for name in names.split()
 }
-_PAST = re.compile(r"\d{4}-?\d\d-?\d\d|archive|report|summary|review|audit|sessions?\b", re.I)
+_PAST = re.compile(
+    r"\d{4}-?\d\d-?\d\d|\b(?:sessions|logs)/|(?:report|summary|review|audit)[^/]*$", re.I
+)
 _FUTURE = re.compile(r"plan(?![et])|proposal|todo|future|idea|design|spec(?!i)", re.I)
 _SAMPLE_FOLDER = re.compile(
     r"(?:^|/)(?:_*(?:templates?|examples?|samples?|fixtures?|testdata|snapshots|skills)_*"

@@ -9,6 +9,7 @@ from functools import cached_property
 from pathlib import Path
 
 from . import git
+from .references import has_extension
 from .roles import may_hold_memory
 
 _NEVER_WALKED = {".git", ".hg", ".trueup", "node_modules", "__pycache__", ".venv", "venv", ".tox"}
@@ -37,7 +38,7 @@ class Tree:
                 self.private.update(self._walk(name))
         files = {name[2:].rstrip("/") for name in tagged} - self._removed
         self.private -= files
-        return {path for path in files if not path.startswith(".trueup/")}
+        return files
 
     def _walk(self, start: str) -> Iterator[str]:
         for folder, folders, files in os.walk(self.root / start):
@@ -112,8 +113,8 @@ class Tree:
         asked = [
             f"./{path}{end}"
             for path in paths
-            if not any((self.root / folder).is_symlink() for folder in self.folders_above(path))
-            for end in ("", "/")
+            if not any(os.path.islink(self.root / folder) for folder in self.folders_above(path))
+            for end in (("",) if has_extension(path) else ("", "/"))
         ]
         return {path[2:].rstrip("/") for path in git.ignored(self.root, asked)}
 

@@ -81,7 +81,7 @@ class Workspace:
             role = role_by_name(path)
             if role is not Role.ENTRY and path.startswith(memory) and path.endswith(_TEXT):
                 role = role_as_memory(path)
-            if not role:
+            if not role or path.startswith(".trueup/"):
                 continue
             sample = sample_folder(path)
             if sample and not is_within(self.scope, sample):
@@ -112,7 +112,7 @@ class Workspace:
         return Path(os.path.relpath(os.path.realpath(self.root / path), self.root)).as_posix()
 
     def document(self, path: str) -> Document | None:
-        real = self.real_path(path) if (self.root / path).is_symlink() else path
+        real = self.real_path(path)
         if self.tree.is_outside(real):
             self._skip(path, "a link that leads out of the project")
             return None

@@ -10,13 +10,14 @@ from .. import git
 from ..controls import FileControl, Group, Hit, Level
 from ..documents import Document
 from ..roles import Role
-from ..wording import quoted
+from ..wording import quoted, without_bullet
 from ..workspace import Workspace
 
 IDLE_DAYS = 30
 _PARKED = re.compile(
     r"backlog|later|someday|future|roadmap|ideas|known|debt|今後|既知|已知|后续", re.I
 )
+_RULES = re.compile(r"\brules\b|铁律|规则|ルール", re.I)  # they hold until withdrawn
 _UPDATED = re.compile(r"updated|as of|更新", re.I)
 _MONTH = re.compile(
     r"\b20\d\d(?:-[01]\d\b| ?年)|\b(?:jan|feb|ma[ry]|apr|ju[nl]|aug|sep|oct|nov|dec)\w* 20\d\d",
@@ -79,10 +80,12 @@ IDLE = FileControl(
 
 
 def _is_undated(page: Document, entry: Found) -> bool:
-    if entry.dated or entry.namespace == "work" or page.prose[entry.line - 1][:1] not in "-*+|":
+    line, heading = page.prose[entry.line - 1], page.heading_above(entry.line)
+    if entry.dated or entry.namespace == "work" or not line or _RULES.search(heading):
         return False
-    text = f"{page.heading_above(entry.line)}\n{entry.text}"
-    return bool(page.prose[entry.line - 1]) and not DATE.search(text) and not _MONTH.search(text)
+    introduces_the_file = not heading.startswith("##") and without_bullet(line) == line
+    text = f"{heading}\n{entry.text}"
+    return not (introduces_the_file or DATE.search(text) or _MONTH.search(text))
 
 
 def _undated(workspace: Workspace) -> Iterator[Hit]:

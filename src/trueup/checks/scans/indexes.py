@@ -3,44 +3,72 @@
 import posixpath
 import re
 from collections.abc import Iterator
+from contextlib import suppress
+from urllib.parse import unquote
 
+from ...adopt.markdown.framing import read_front_matter
+from ...errors import BadInput
+from ...views.project_map import INDEX, START, missing_from_index, update_index
 from ..controls import FileControl, Group, Hit, Level
 from ..documents import Document
-from ..references import Form, has_extension
-from ..resolving import is_anchored, missing, next_step, readings
-from ..roles import ENTRY_NAMES, MARKDOWN
+from ..references import Form
+from ..resolving import is_anchored, missing, next_step
+from ..roles import ENTRY_NAMES, MARKDOWN, Role
 from ..workspace import Workspace
 
 _NEEDS_NO_ROW = re.compile(
     r"(?:readme|index|licen[cs]e|changelog|contributing|security|code_of_conduct)\b|[._]", re.I
 )
+# `Config.load` and `Node.js` are shaped like files too.
+_PLAINLY_A_FILE = re.compile(
+    r".*(?:/|\.(?:mdc?|txt|jsonl?|ya?ml|toml|csv|sql|sh|py|[jt]sx|ts|go|rs|rb|java|kt|cs|html|pdf))"
+    r"|[a-z].*\.js"
+)
+
+
+def _is_kept_by_sync(index: Document) -> bool:
+    return index.path == INDEX and START in index.lines
 
 
 def _dead_rows(workspace: Workspace) -> Iterator[Hit]:
     tree = workspace.tree
+    indexes = [page for page in workspace.pages() if page.is_index]
+    for index in filter(_is_kept_by_sync, indexes):
+        yield from _dead_rows_of_the_map(workspace, index)
     rows = (
         (index, row)
-        for index in workspace.pages()
-        if index.is_index
+        for index in indexes
+        if not _is_kept_by_sync(index)
         for row in index.pointers
         if not row.target.startswith("/")
     )
     for index, row in missing(tree, rows):
         if row.form is Form.CITATION and _is_listed_under_its_folder(workspace, index, row.path):
             continue
-        # `Config.load` and `Node.js` are shaped like files too.
-        is_file = row.path.endswith(MARKDOWN) or row.target.endswith("/")
-        certain = row.form is Form.LINK or is_file or is_anchored(tree, index, row)
-        if certain or _has_a_used_extension(workspace, row.path):
-            problem = f"The index lists {row.target}, which does not exist."
+        is_file = row.form is Form.LINK or _PLAINLY_A_FILE.fullmatch(row.target)
+        if is_file or is_anchored(tree, index, row):
             advice = next_step(tree, row, "Restore it or remove the row.")
-            yield Hit(Level.ERROR, index.path, row.line, problem, advice)
+            yield Hit(Level.ERROR, index.path, row.line, _lists(row.target), advice)
 
 
-def _has_a_used_extension(workspace: Workspace, path: str) -> bool:
-    extension = posixpath.splitext(path)[1]
-    is_a_product = extension == ".js" and path[0].isupper()
-    return not is_a_product and any(other.endswith(extension) for other in workspace.tree.files)
+def _lists(path: str) -> str:
+    return f"The index lists {path}, which does not exist."
+
+
+def _dead_rows_of_the_map(workspace: Workspace, index: Document) -> Iterator[Hit]:
+    tree = workspace.tree
+    try:
+        update = update_index(
+            index.text, tree.files, {}, lambda path: "" if tree.exists(path) else None
+        )
+    except BadInput as error:
+        yield Hit(Level.ERROR, index.path, 1, "The rows cannot be read.", str(error))
+        return
+    gone = [path.rstrip("/") for path in (*update.dropped, *update.renamed)]
+    for path in set(gone) - tree.ignored(gone):
+        row = re.search(rf"(?m)^\|?[^|\n]*(?<![\w/.-]){re.escape(path)}/?(?![\w/.-])", index.text)
+        line = index.text.count("\n", 0, row.start()) + 1 if row else 1
+        yield Hit(Level.ERROR, index.path, line, _lists(path), "Run `trueup sync`.")
 
 
 def _is_listed_under_its_folder(workspace: Workspace, index: Document, path: str) -> bool:
@@ -67,54 +95,55 @@ DEAD_INDEX_ROW = FileControl(
 
 def _unlisted(workspace: Workspace) -> Iterator[Hit]:
     for index in workspace.pages():
-        if not index.is_index:
-            continue
-        folder = posixpath.dirname(index.path)
-        listed = {path for row in index.references for path in readings(workspace.tree, index, row)}
-        for members in _kinds_in(workspace, folder, index.path):
-            absent = [path for path in members if not _is_named(path, index, listed)]
-            # An index that leaves out most of a kind is a selection.
-            is_complete = folder in workspace.memory_folders or 2 * len(absent) <= len(members)
-            for path in absent if is_complete else ():
-                yield _not_in(index, path, workspace)
+        if index.role is Role.INDEX:
+            # Broken markers are reported with the dead rows.
+            with suppress(BadInput):
+                yield from _unlisted_files(workspace, index)
+        elif index.is_index:
+            yield from _unlisted_notes(workspace, index)
 
 
-def _kinds_in(workspace: Workspace, folder: str, index: str) -> Iterator[list[str]]:
-    """A folder's documents, and its folders."""
-    tree = workspace.tree
-    names = set(tree.children.get(folder, ()))
-    names.update(
-        posixpath.basename(path) for path in workspace.roles if posixpath.dirname(path) == folder
-    )
-    paths = [
-        posixpath.join(folder, name)
-        for name in sorted(names - ENTRY_NAMES)
-        if not _NEEDS_NO_ROW.match(name)
-    ]
-    yield [path for path in paths if path.endswith(MARKDOWN) and path != index]
-    if folder not in workspace.memory_folders:
-        yield [f"{path}/" for path in paths if path in tree.children]
-
-
-def _is_named(path: str, index: Document, listed: set[str]) -> bool:
-    if path.rstrip("/") in listed or (
-        path.endswith("/") and any(other.startswith(path) for other in listed)
-    ):
-        return True
+def _wants_a_row(path: str) -> bool:
     name = posixpath.basename(path.rstrip("/"))
-    if has_extension(name) and f"[[{name.rpartition('.')[0]}" in index.text:
-        return True
-    end = r"(?:/|\W*\|)" if path.endswith("/") else ""
-    return bool(re.search(rf"(?<![\w/-]){re.escape(name)}{end}", index.text))
+    return name not in ENTRY_NAMES and not _NEEDS_NO_ROW.match(name)
 
 
-def _not_in(index: Document, path: str, workspace: Workspace) -> Hit:
-    note = workspace.document(path) if path in workspace.roles else None
-    is_note = note and note.text.startswith("---") and "\ndescription:" in note.text
-    if is_note and index.path.endswith("MEMORY.md"):
-        problem = f"{path} has no row here, and the index is how an agent finds a note."
-        return Hit(Level.ERROR, index.path, 1, problem, "Add a row or delete the note.")
-    return Hit(Level.NOTE, index.path, 1, f"{path} has no row in this index.", "Add one.")
+def _unlisted_files(workspace: Workspace, index: Document) -> Iterator[Hit]:
+    folder = index.path.removesuffix(posixpath.basename(index.path))
+    files = [path.removeprefix(folder) for path in workspace.tree.files if path.startswith(folder)]
+    absent = missing_from_index(index.text, files)
+    advice = "Run `trueup sync`."
+    if not _is_kept_by_sync(index):
+        absent, advice = list(filter(_wants_a_row, absent)), "Add one."
+        if all(row.path.endswith(MARKDOWN) for row in index.pointers):
+            absent = [path for path in absent if path.endswith(MARKDOWN)]
+        # An index that leaves out more than it lists is a selection.
+        if len(absent) > len(index.pointers):
+            return
+    for path in absent:
+        yield Hit(Level.NOTE, index.path, 1, f"{folder}{path} has no row in this index.", advice)
+
+
+def _unlisted_notes(workspace: Workspace, index: Document) -> Iterator[Hit]:
+    folder = posixpath.dirname(index.path)
+    if (
+        folder not in workspace.memory_folders
+        and posixpath.dirname(folder) not in workspace.memory_folders
+    ):
+        return
+    for path in workspace.roles:
+        parent, name = posixpath.split(path)
+        if parent != folder or path == index.path or not name.endswith(MARKDOWN):
+            continue
+        mention = rf"(?<![\w-]){re.escape(name)}|\[\[{re.escape(name.rpartition('.')[0])}[]|#]"
+        if not _wants_a_row(name) or re.search(mention, unquote(index.text)):
+            continue
+        note = workspace.document(path)
+        if note and "description" in read_front_matter(note.lines)[0]:
+            problem = f"{path} has no row here, and the index is how an agent finds a note."
+            yield Hit(Level.ERROR, index.path, 1, problem, "Add a row or delete the note.")
+        else:
+            yield Hit(Level.NOTE, index.path, 1, f"{path} has no row in this index.", "Add one.")
 
 
 _NOTE = "---\nname: tone\ndescription: How to reply\n---\nPlainly.\n"

@@ -4,14 +4,16 @@ import posixpath
 import re
 from collections.abc import Iterator
 
+from ...client_facts import CLIENTS
 from ..controls import FileControl, Group, Hit, Level
 from ..documents import Document
 from ..references import Form, Reference, has_extension
-from ..resolving import is_anchored, missing, next_step
+from ..resolving import is_anchored, missing, next_step, readings
 from ..roles import MARKDOWN, Role
 from ..tree import Tree
 from ..workspace import Workspace, is_within
 
+_FOLLOW_IMPORTS = {client.new_entry_file for client in CLIENTS.values()} - {"AGENTS.md"}
 ILLUSTRATION = re.compile(
     r"\b(?:e\.g\.|eg\b|for (?:example|instance)|such as|examples?\W{0,3}:|format\W{0,3}:|like\b)"
     r"|例えば|例[:：]|例如|比如|示例",
@@ -99,14 +101,28 @@ def _is_import(tree: Tree, document: Document, mention: Reference) -> bool:
     return has_extension(mention.path) and is_anchored(tree, document, mention)
 
 
+def _from_the_wrong_folder(tree: Tree, document: Document, mention: Reference) -> Hit | None:
+    folder, name = posixpath.split(document.path)
+    own, *others = readings(tree, document, mention)
+    meant = next(filter(tree.exists, others), None)
+    if name not in _FOLLOW_IMPORTS or tree.exists(own) or not meant:
+        return None
+    # Within a sentence it still works as a mention.
+    alone = document.prose[mention.line - 1].strip("-* ") == f"@{mention.target}"
+    problem = f"@{mention.target} imports nothing: an import starts from its own file's folder."
+    advice = f"Write @{posixpath.relpath(tree.root / meant, tree.root / folder)}."
+    return Hit(Level.ERROR if alone else Level.NOTE, document.path, mention.line, problem, advice)
+
+
 def _dead_imports(workspace: Workspace) -> Iterator[Hit]:
     tree = workspace.tree
-    imports = (
+    imports = [
         (document, mention)
         for document in workspace.pages(Role.ENTRY)
         for mention in document.references
         if mention.form is Form.IMPORT and _is_import(tree, document, mention)
-    )
+    ]
+    yield from filter(None, (_from_the_wrong_folder(tree, *each) for each in imports))
     for document, mention in missing(tree, imports):
         # Cursor finds a file by its name alone, and a personal file is missing by design.
         by_name = document.path.endswith(".mdc") and tree.has_ending(mention.path)

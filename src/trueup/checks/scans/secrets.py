@@ -9,7 +9,7 @@ from ..workspace import Workspace
 
 # The login of a throwaway database or a test account is commonly written down.
 _THROWAWAY = re.compile(
-    r"localhost|127\.0\.0\.1|example\.|\b(?:test|demo|local)"
+    r"localhost|example\.|://user(?:name)?:|127\.0\.0\.1|\b(?:test|demo|local)"
     r"|[:=] ?\W?(?:postgres|admin|root)(?![\w:])|pass(?:word)?123",
     re.I,
 )

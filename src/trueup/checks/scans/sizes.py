@@ -68,6 +68,7 @@ def _one_per_folder(workspace: Workspace, path: str, names: list[str]) -> Iterat
 
 def _measured(workspace: Workspace, load: Load) -> Hit | None:
     paths = list(dict.fromkeys(map(workspace.real_path, load.paths)))
+    paths = [path for path in paths if (workspace.root / path).is_file()]
     paths = [path for path in paths if not workspace.tree.is_outside(path)]
     sizes = {path: (workspace.root / path).stat().st_size for path in paths}
     total = sum(sizes.values())
@@ -91,6 +92,8 @@ def _measured(workspace: Workspace, load: Load) -> Hit | None:
     if total > NEAR * budget:
         level, side = (Level.ERROR, "past") if total > budget else (Level.NOTE, "near")
         return Hit(level, largest, 1, f"{loads}, {side} {limit} ({budget:,}).", _SHORTEN)
+    if budget > BUDGET_BYTES:
+        return None  # the project has raised the wall on purpose
     if tokens > NEAR * BUDGET_TOKENS:
         side = "past" if tokens > BUDGET_TOKENS else "near"
         problem = f"{loads}, {side} the budget of {BUDGET_TOKENS:,} tokens."
