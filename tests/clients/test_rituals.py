@@ -70,3 +70,9 @@ def test_the_users_own_words_work_in_any_script(phrase, alone, in_a_task):
     words = {"closeout": [phrase, " "]}
     assert ritual_in(alone, words) == "closeout"
     assert ritual_in(in_a_task, words) is None
+
+
+def test_words_after_a_long_paste_count_and_words_inside_it_do_not():
+    paste = "a line of a log\n" * 1000
+    assert ritual_in(f"{paste}That's wrong.") == "failure"
+    assert ritual_in(f"{paste}That's wrong.\n{paste}") is None

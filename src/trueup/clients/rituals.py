@@ -50,6 +50,7 @@ _QUOTED = (
 )
 _SENTENCE_END = r"[.!?;](?!\w)|[!?;。¡¿؟।]"
 _CLAUSE_END = r"[,:、،—–]"
+_EDGE = 5_000  # characters; a person's own words come before or after a long paste
 _NEARBY = 200  # characters; a longer stretch is never mere courtesy
 
 
@@ -65,7 +66,10 @@ def ritual_in(prompt: str, words: Words = DEFAULT_WORDS) -> str | None:
     phrases = [(ritual, phrase) for ritual, phrase in phrases if phrase in whole]
     if not phrases:
         return None
-    for line in map(_plain, re.sub(_QUOTED, " quoted ", prompt).splitlines()):
+    said = re.sub(_QUOTED, " quoted ", prompt)
+    if len(said) > 2 * _EDGE:
+        said = f"{said[:_EDGE]} pasted {said[-_EDGE:]}"
+    for line in map(_plain, said.splitlines()):
         for ritual, phrase in phrases:
             for match in re.finditer(re.escape(phrase), line):
                 before = line[max(0, match.start() - _NEARBY) : match.start()]
