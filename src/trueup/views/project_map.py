@@ -1,0 +1,452 @@
+"""INDEX.md, the project map: a table of `path | what it is`, kept in step with the tree.
+
+Paths are relative to the project root, with forward slashes; a folder's ends in one.
+A description is written once, when its row is new or its cell is empty, and is then the user's.
+"""
+
+import heapq
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
+from pathlib import Path, PurePosixPath
+
+from ..errors import BadInput
+from ..kernel.secrets import find_secret
+
+INDEX = "INDEX.md"
+START = "<!-- trueup:index -->"
+END = "<!-- /trueup:index -->"
+
+# Gives the opening of a file, "" for a folder, and None where nothing exists.
+Peek = Callable[[str], str | None]
+# Each folder's children, with the number of files in each. The root is "".
+_Tree = dict[str, Counter[str]]
+
+_ROW_BUDGET = 70
+_MOST_FILES_IN_A_FOLDER = 20
+_MOST_FILES_IN_THE_ROOT = 30
+_LONGEST_DESCRIPTION = 110
+_HEADER = ("| path | what it is |", "|---|---|")
+_INTRODUCTION = (
+    "# Project map\n\n"
+    "`trueup sync` keeps the paths current. Improve any description or add a row: it stays.\n\n"
+)
+
+
+@dataclass
+class MapUpdate:
+    text: str
+    added: list[str] = field(default_factory=list)
+    renamed: dict[str, str] = field(default_factory=dict)
+    # Rows whose path is gone, with their descriptions, for the caller to show.
+    dropped: dict[str, str] = field(default_factory=dict)
+
+
+def update_index(
+    text: str | None, files: Iterable[str], renames: Mapping[str, str], peek: Peek
+) -> MapUpdate:
+    """The map for these files. `text` is the present INDEX.md, if any; `renames` are of files."""
+    if text is None:
+        text = f"{_INTRODUCTION}{START}\n{END}\n"
+    parts = _split(text)
+    if parts is None:
+        return MapUpdate(text)
+    before, block, after = parts
+    tree = _tree(files)
+    listed, strays = _read_rows(block)
+    update = MapUpdate(text)
+
+    rows: dict[str, str] = {}
+    gone: dict[str, str] = {}
+    for path, description in listed.items():
+        path = f"{path}/" if f"{path}/" in tree else path
+        (rows if _exists(path, tree, peek) else gone)[path] = description
+    for path, description in gone.items():
+        successor = _successor(path, tree, renames, rows)
+        if successor is None or successor in rows:
+            update.dropped[path] = description
+        else:
+            update.renamed[path] = successor
+            rows[successor] = description
+    update.added = _missing(tree, set(rows))
+    rows |= dict.fromkeys(update.added, "")
+
+    table = [
+        f"| {_as_code(path)} | {rows[path] or _describe(path, tree, peek)} |"
+        for path in sorted(rows, key=_reading_order)
+    ]
+    lines = [START, *_HEADER, *table, END, *([""] if strays else []), *strays]
+    update.text = before + ("\r\n" if "\r\n" in text else "\n").join(lines) + after
+    return update
+
+
+def missing_from_index(text: str, files: Iterable[str]) -> list[str]:
+    """The files and folders that deserve a row and have none.
+
+    A handwritten map sets its own depth, so beyond the top level it is held only to folders that
+    it mostly lists.
+    """
+    tree = _tree(files)
+    if parts := _split(text):
+        rows = _read_rows(parts[1])[0]
+        return _missing(tree, {f"{path}/" if f"{path}/" in tree else path for path in rows})
+    words = {word.removeprefix("./").rstrip("./") for word in re.findall(r"[\w./@+-]+", text)}
+    words |= {name for word in words for name in word.split("/")}
+    named = {""}
+    for folder in sorted(tree, key=len):
+        if folder in named:
+            names = {path: _name(path) for path in tree[folder]}
+            named |= {p for p, name in names.items() if name in (text if " " in name else words)}
+    top = {path for path in _shown("", tree) if not path.startswith(".")}
+    return sorted((top | _siblings(tree, named)) - named, key=_reading_order)
+
+
+def is_handwritten(text: str) -> bool:
+    return _split(text) is None
+
+
+def peek_in(root: Path) -> Peek:
+    """Looks into a work tree. It never reads through a link, which may lead out of it."""
+
+    def peek(path: str) -> str | None:
+        place = root / path
+        try:
+            if place.is_symlink() or not place.is_file():
+                return "" if place.exists() else None
+            with place.open(encoding="utf-8-sig", errors="replace") as file:
+                return file.read(8192)
+        except (OSError, ValueError):
+            return ""
+
+    return peek
+
+
+def _split(text: str) -> tuple[str, str, str] | None:
+    markers = list(re.finditer(rf"(?m)^({START}|{END})(?=[ \t]*\r?$)", text))
+    if not markers:
+        return None
+    if [marker[0] for marker in markers] != [START, END]:
+        raise BadInput(f"{INDEX} needs one {START} followed by one {END}. Fix its markers.")
+    start, end = markers
+    return text[: start.start()], text[start.end() : end.start()], text[end.end() :]
+
+
+def _read_rows(block: str) -> tuple[dict[str, str], list[str]]:
+    """The rows, and whatever else someone has typed between the markers."""
+    rows: dict[str, str] = {}
+    strays = []
+    for line in block.split("\n"):
+        line = line.rstrip()
+        if re.fullmatch(r"(?i)[\s|:-]*|[\s|]*path\s*\|\s*what it is[\s|]*", line):
+            continue
+        row = re.fullmatch(r"\s*\|?((?:\\\||[^|])++)\|(.*?)(?:(?<!\\)\|)?", line)
+        path = _from_cell(row[1]) if row else ""
+        if row and path and rows.setdefault(path, row[2].strip()) == row[2].strip():
+            continue
+        strays.append(line)
+    return rows, strays
+
+
+def _from_cell(cell: str) -> str:
+    cell = cell.strip().replace("\\|", "|")
+    wrapped = re.fullmatch(r"`` (.*) ``|`(.*)`|\[.*\]\((.*)\)", cell)
+    return (next(filter(None, wrapped.groups()), "") if wrapped else cell).removeprefix("./")
+
+
+def _as_code(path: str) -> str:
+    path = path.replace("|", "\\|")
+    return f"`` {path} ``" if "`" in path else f"`{path}`"
+
+
+def _tree(files: Iterable[str]) -> _Tree:
+    tree: _Tree = {"": Counter()}
+    for path in set(files) - {INDEX}:
+        if path.isprintable():
+            _folder(tree, _parent(path))[path] = 1
+    for folder in sorted(tree, key=len, reverse=True)[:-1]:
+        tree[_parent(folder)][folder] = tree[folder].total()
+    return tree
+
+
+def _folder(tree: _Tree, folder: str) -> Counter[str]:
+    above = folder
+    while above not in tree:
+        tree[above] = Counter()
+        above = _parent(above)
+    return tree[folder]
+
+
+def _parent(path: str) -> str:
+    return path[: path.rfind("/", 0, -1) + 1]
+
+
+def _name(path: str) -> str:
+    return path[len(_parent(path)) :].rstrip("/")
+
+
+def _reading_order(path: str) -> tuple[list[tuple[bool, str]], str]:
+    """Each folder's files, then its folders."""
+    *folders, name = path.casefold().split("/")
+    return [*((True, folder) for folder in folders), (False, name)], path
+
+
+def _exists(path: str, tree: _Tree, peek: Peek) -> bool:
+    # A row that someone added may name an ignored file, or a pattern.
+    return (
+        path in tree.get(_parent(path), ())
+        or peek(path) is not None
+        or (
+            "*" in path
+            and any(fnmatchcase(child, path) for children in tree.values() for child in children)
+        )
+    )
+
+
+def _successor(
+    path: str, tree: _Tree, renames: Mapping[str, str], rows: Mapping[str, str]
+) -> str | None:
+    """Where the path went: by the renames, or else the one unlisted path of the same name."""
+    votes: Counter[str] = Counter()
+    for old in [old for old in renames if old.startswith(path)] if path[-1] == "/" else [path]:
+        new, visited = old, set()
+        while new in renames and new not in visited:
+            visited.add(new)
+            new = renames[new]
+        rest = old.removeprefix(path)
+        if new in tree.get(_parent(new), ()) and (not rest or new.endswith(f"/{rest}")):
+            votes[new.removesuffix(rest)] += 1
+    if votes:
+        return min(votes, key=lambda place: (-votes[place], place))
+    ending = "/" + path.removeprefix(_parent(path))
+    namesakes = [p for children in tree.values() for p in children if f"/{p}".endswith(ending)]
+    return namesakes[0] if len(namesakes) == 1 and namesakes[0] not in rows else None
+
+
+def _missing(tree: _Tree, listed: set[str]) -> list[str]:
+    patterns = [path for path in listed if "*" in path]
+    outline = _outline(tree, listed)
+    wanted = (outline | _siblings(tree, outline)) - listed
+    return sorted(
+        (path for path in wanted if not any(fnmatchcase(path, glob) for glob in patterns)),
+        key=_reading_order,
+    )
+
+
+def _outline(tree: _Tree, listed: set[str]) -> set[str]:
+    """The top level, then as much below it as the budget allows: big folders before small.
+
+    Rows already listed use up the budget, so a growing tree does not keep opening new folders.
+    """
+    rows = set(listed)
+    waiting: list[tuple[bool, int, str]] = [(False, 0, "")]
+    while waiting:
+        only_files, _, folder = heapq.heappop(waiting)
+        shown = _shown(folder, tree)
+        folders = [_past_lone_folders(path, tree) for path in shown if path in tree]
+        files = [path for path in shown if path not in tree]
+        opened = files if only_files else folders if folder else folders + files
+        if folder and len(rows.union(opened)) > max(_ROW_BUDGET, len(rows)):
+            continue
+        rows.update(opened)
+        for path in opened:
+            if path in tree and not _stays_closed(path):
+                size = tree[path].total()
+                heapq.heappush(waiting, (False, -size, path))
+                heapq.heappush(waiting, (True, -size, path))
+    return rows
+
+
+def _shown(folder: str, tree: _Tree) -> list[str]:
+    children = [path for path in tree[folder] if not _SAYS_NOTHING.fullmatch(_name(path))]
+    files = [path for path in children if path not in tree]
+    if len(files) <= (_MOST_FILES_IN_A_FOLDER if folder else _MOST_FILES_IN_THE_ROOT):
+        return children
+    return [path for path in children if path in tree or (not folder and _known(path))]
+
+
+def _past_lone_folders(folder: str, tree: _Tree) -> str:
+    """`src/main/java/org/shop/` is one row, not five."""
+    while len(tree[folder]) == 1 and (only := next(iter(tree[folder]))) in tree:
+        if _stays_closed(folder):
+            break
+        folder = only
+    return folder
+
+
+def _stays_closed(folder: str) -> bool:
+    name = _name(folder).lower()
+    return name.startswith(".") or name in _CLOSED_FOLDERS
+
+
+def _siblings(tree: _Tree, listed: set[str]) -> set[str]:
+    """Where half of a folder's files, or half of its folders, have a row, the rest need one."""
+    reached = set()
+    for path in listed:
+        while path:
+            reached.add(path)
+            path = _parent(path)
+    wanted: set[str] = set()
+    for folder in {_parent(path) for path in reached} & tree.keys():
+        children = [path for path in tree[folder] if not _SAYS_NOTHING.fullmatch(_name(path))]
+        for are_folders in (True, False):
+            kind = [path for path in children if (path in tree) == are_folders]
+            unlisted = [path for path in kind if path not in reached]
+            if len(unlisted) * 2 <= len(kind):
+                wanted.update(_past_lone_folders(p, tree) if p in tree else p for p in unlisted)
+    return wanted
+
+
+def _describe(path: str, tree: _Tree, peek: Peek) -> str:
+    if path in tree:
+        fronts = [child for child in sorted(tree[path]) if _FRONT_FILE.fullmatch(_name(child))]
+        own_words = (_own_words(front, peek) for front in fronts)
+        text = _known(path) or next(filter(None, own_words), "") or _contents(path, tree)
+    else:
+        text = _known(path) or _own_words(path, peek) or _definitions(path, peek) or _kind(path)
+    if len(text) > _LONGEST_DESCRIPTION:
+        text = text[:_LONGEST_DESCRIPTION].rsplit(" ", 1)[0].rstrip(",;:") + "…"
+    return text.replace("|", "\\|").replace("<!--", "&lt;!--")
+
+
+def _known(path: str) -> str:
+    name = _name(path).lower() + "/" * path.endswith("/")
+    return next((text for pattern, text in _WELL_KNOWN if re.fullmatch(pattern, name)), "")
+
+
+def _kind(path: str) -> str:
+    suffix = PurePosixPath(path).suffix.lower()[1:]
+    kinds = (kind for suffixes, kind in _KINDS if suffix in suffixes.split())
+    return next(kinds, f"{suffix.upper()} file" if suffix else "File")
+
+
+def _contents(folder: str, tree: _Tree) -> str:
+    names = [
+        _name(path).partition(".")[0]
+        for path, _ in sorted(tree[folder].items(), key=lambda child: (-child[1], child[0]))
+        if not _SAYS_NOTHING.fullmatch(_name(path))
+    ]
+    return _listing("Holds", names) or "Folder"
+
+
+def _definitions(path: str, peek: Peek) -> str:
+    if not _kind(path).endswith("source"):
+        return ""
+    return _listing("Defines", re.findall(_DEFINITION, peek(path) or ""))
+
+
+def _listing(verb: str, names: list[str]) -> str:
+    names = list(dict.fromkeys(name for name in names if name and name[0] != "_"))
+    return f"{verb} {', '.join(names[:5])}{', …' * (len(names) > 5)}" if names else ""
+
+
+def _own_words(path: str, peek: Peek) -> str:
+    """What a page or a source file says of itself: its title, or its opening comment."""
+    kind = _kind(path)
+    if _name(path) in ("package.json", "Cargo.toml"):
+        pattern = r'(?m)^[ \t]{0,4}"?description"?\s*[:=]\s*"([^"\n]+)"'
+    elif kind == "Document":
+        pattern = _FIRST_PARAGRAPH if _FRONT_FILE.fullmatch(_name(path)) else _TITLE
+    elif kind.endswith(("source", "script")):
+        pattern = _HASH_COMMENT if kind.startswith(("Py", "Ruby", "Shell")) else _SLASH_COMMENT
+    else:
+        return ""
+    opening = (peek(path) or "").replace("\r\n", "\n")
+    for match in re.finditer(pattern, opening):
+        text = next(filter(None, match.groups()), "")
+        if _BOILERPLATE.search(text):
+            continue
+        text = re.sub(r"(?m)^[ \t]*(?:#+|//[/!]?|\*+|>)[ \t]?", "", text)
+        text = re.sub(r"!?\[([^\]\n]*)\]\([^)\n]*\)|\*\*|[=~-]{3,}", r"\1", text)
+        paragraph = " ".join(re.split(r"\n\s*[\n@]", text.strip())[0].split())
+        sentence = re.split(r"(?<!e\.g)(?<!i\.e)\.(?: |$)|。", paragraph)[0].rstrip(":")
+        repeats_name = sentence.lower() in (path.lower(), _name(path).lower())
+        if re.search(r"\w", sentence) and not repeats_name:
+            return "" if find_secret(paragraph) or not sentence.isprintable() else sentence
+    return ""
+
+
+_DEFINITION = (
+    r"(?m)^(?:(?:export|default|public|pub|final|abstract|async|data) )*"
+    r"(?:class|def|function|func|fn|fun|struct|enum|trait|interface|(?<=export )const) (\w+)"
+)
+_TITLE = r"(?m)^title: *['\"]?([^\n'\"]+)|^# +([^\n]+)|^([^\n]+)\n={3,}$"
+_FIRST_PARAGRAPH = (
+    r"(?:\A|\n\n|(?m:^#[^\n]*\n))(?:> |\*\*)?"
+    r"([^\W\d_][^\n]{15,}+(?:\n[^\W\d_][^\n]*)*+)(?!\n[=-]{3})"
+)
+_HASH_COMMENT = (
+    r"(?s)\A(?:#[^\n]*\n|\s)*+r?(?:\"\"\"(.*?)(?:\"\"\"|\Z)|'''(.*?)(?:'''|\Z))"
+    r"|\A(?:#![^\n]*\n)?\s*((?:#[^\n]*\n)+)"
+)
+_SLASH_COMMENT = (
+    r"(?s)\A(?:#![^\n]*\n)?\s*(?:/\*[*!]?(.*?)\*/|((?://[^\n]*\n)+))"
+    r"|(?m:^)((?://! |// Package )[^\n]*\n(?://[^\n]*\n)*)"
+)
+_BOILERPLATE = re.compile(
+    r"(?i)copyright|\(c\) \d|licen[sc]ed? (?:under|to)|SPDX|eslint|@ts-|coding[:=]|<reference|"
+    r"noqa|pylint:|mypy:|ruff:|go:build|frozen_string|shellcheck|@type|\$Id"
+)
+_FRONT_FILE = re.compile(
+    r"(?i)readme\.(?:md|rst|txt)|__init__\.py|doc\.go|(?:mod|lib)\.rs|package\.json|cargo\.toml"
+)
+_SAYS_NOTHING = re.compile(
+    r"__init__\.py|py\.typed|__pycache__|\.DS_Store|\.git(?:keep|ignore|attributes)|\.keep|"
+    r"\.(?:editorconfig|\w+ignore)|.*\.lock|.*-lock\.(?:json|yaml)|go\.sum"
+)
+_CLOSED_FOLDERS = frozenset(
+    (
+        *("vendor", "third_party", "node_modules", "dist", "build", "target"),
+        *("test", "tests", "__tests__", "fixtures", "testdata", "migrations"),
+        *("assets", "static", "public", "images", "img", "icons", "fonts", "locale", "locales"),
+    )
+)
+_WELL_KNOWN = (
+    (r"readme(\.\w+)?", "Introduction; read it first"),
+    (r"(licen[sc]e|copying)(\.md|\.txt|-\w+)?", "Licence"),
+    (r"(changelog|changes|history)(\.md|\.rst|\.txt)?", "Changes by release"),
+    (r"contributing\.\w+", "How to contribute"),
+    (r"memory\.md", "Iron rules and lasting facts"),
+    (r"(agents|claude|gemini)\.md", "Instructions for coding agents"),
+    (r"pyproject\.toml|setup\.(py|cfg)", "Python package: dependencies and tool settings"),
+    (r"requirements.*\.txt", "Python dependencies"),
+    (r"package\.json", "Node package: dependencies and scripts"),
+    (r"tsconfig.*\.json", "TypeScript compiler settings"),
+    (r"cargo\.toml", "Rust package: dependencies and features"),
+    (r"go\.mod", "Go module and its dependencies"),
+    (r"pom\.xml|build\.gradle(\.kts)?|cmakelists\.txt", "Build definition"),
+    (r"makefile|justfile", "Build and development commands"),
+    (r"dockerfile", "Container image"),
+    (r"(docker-)?compose\.ya?ml", "Containers for running it locally"),
+    (r"\.env\.(example|sample|template)", "The environment variables to set"),
+    (r"\.mcp\.json", "MCP servers for coding agents"),
+    (r"\.(claude|codex|gemini|cursor|opencode)/|opencode\.jsonc?", "Coding agent settings"),
+    (r"\.trueup/", "Project memory: settings and journal; written by trueup"),
+    (r"\.github/", "GitHub workflows and settings"),
+    (r"\.(vscode|idea)/", "Editor settings"),
+    (r"tests?/|__tests__/", "Tests"),
+    (r"fixtures/|testdata/", "Test data"),
+    (r"docs?/", "Documentation"),
+    (r"examples?/", "Examples"),
+    (r"migrations/", "Database migrations"),
+    (r"locales?/", "Translations"),
+    (r"vendor/|third_party/|node_modules/", "Other people's code"),
+    (r"assets/|static/|public/", "Static files"),
+)
+_KINDS = (
+    ("md mdx rst txt adoc", "Document"),
+    ("py pyi", "Python source"),
+    ("js jsx mjs cjs", "JavaScript source"),
+    ("ts tsx mts", "TypeScript source"),
+    ("go", "Go source"),
+    ("rs", "Rust source"),
+    ("rb", "Ruby source"),
+    ("java", "Java source"),
+    ("kt", "Kotlin source"),
+    ("swift", "Swift source"),
+    ("cs", "C# source"),
+    ("c h cc cpp hpp", "C or C++ source"),
+    ("sh bash zsh", "Shell script"),
+    ("png jpg jpeg gif svg webp ico", "Image"),
+)
