@@ -40,6 +40,7 @@ def check_words(text: str, policy: Policy) -> None:
         raise Refusal(
             "blocked-word",
             f"The word list blocks {', '.join(map(repr, blocked))}. Say it another way.",
+            words=blocked,
         )
 
 

@@ -28,6 +28,8 @@ class Outcome(msgspec.Struct, frozen=True):
 
     head: Head
     new: bool
+    # The ids of the entry's values afterwards: more than one if two clones wrote the same.
+    values: tuple[str, ...]
 
 
 def decide(situation: Situation, writes: Sequence[Write], now: datetime) -> list[Outcome] | Refusal:
@@ -59,7 +61,7 @@ def decide_one(situation: Situation, write: Write, now: datetime) -> Outcome:
     check_words(prose_of(event), situation.policy)
     event = replace(event, based_on=check_basis(situation, write, now) or event.based_on)
     if same := _already_there(situation, event, state, now):
-        return Outcome(same, new=False)
+        return Outcome(same, new=False, values=state.ids)
     check_target(situation, write, state)
     _check_needs(event, write, state)
     event = replace(
@@ -74,7 +76,7 @@ def decide_one(situation: Situation, write: Write, now: datetime) -> Outcome:
     length = standing_length(heads[-1], now)
     check_room(situation.standing, address, length)
     situation.add(heads, length)
-    return Outcome(heads[-1], new=True)
+    return Outcome(heads[-1], new=True, values=(event.id,))
 
 
 def check_room(standing: Mapping[str, int], address: str, length: int) -> None:
@@ -196,7 +198,7 @@ def _inherited_age(
 ) -> datetime | None:
     """Refuse a duplicate. Words that were there before, under any key, keep their age."""
     namespace, wording = namespace_of(event.address), wording_of(event.said.text)
-    alike = situation.alike.get((event.address.rpartition("/")[0], wording), ())
+    alike = situation.worded_like(event.address, wording)
     if namespace in LOAD_BEARING and not state.live and situation.can_read(event.address):
         for head in alike:
             if head.live and not head.is_frozen(now):

@@ -1,5 +1,6 @@
 """The kernel's no."""
 
+from collections.abc import Sequence
 from typing import Literal
 
 Code = Literal[
@@ -26,8 +27,9 @@ Code = Literal[
 class Refusal(Exception):
     """The message names the cause and the next step. `show` lists entries that explain it."""
 
-    def __init__(self, code: Code, message: str, *show: str) -> None:
+    def __init__(self, code: Code, message: str, *show: str, words: Sequence[str] = ()) -> None:
         super().__init__(message)
         self.code = code
         self.message = message
         self.show = show
+        self.words = words

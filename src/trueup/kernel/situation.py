@@ -29,13 +29,13 @@ class Situation(msgspec.Struct, kw_only=True):
     # The highest seq that the store has seen.
     seq: int
     entropy: bytes
-    # For each address that a write names.
+    # For each address that a write names or that is `alike`.
     heads: dict[str, Heads]
     sights: dict[str, Sights]
     # The versions that `based_on` names, by ref.
     cited: dict[str, list[Event]] = {}
-    # The values with the same wording as a write, by `namespace/domain` and wording.
-    alike: dict[tuple[str, str], Heads] = {}
+    # The entries that may be worded like a write, by `namespace/domain` and wording.
+    alike: dict[tuple[str, str], tuple[str, ...]] = {}
     # The length of each rule and pinned fact.
     standing: dict[str, int] = {}
     # What this context has read and someone else has changed, new rules and pins included.
@@ -57,12 +57,17 @@ class Situation(msgspec.Struct, kw_only=True):
     def state(self, address: str) -> State:
         return seen_from(self.lane_for(address), address, self.heads.get(address, ()))
 
+    def worded_like(self, address: str, wording: str) -> list[Head]:
+        """The values in the address's domain that have this wording."""
+        others = self.alike.get((address.rpartition("/")[0], wording), ())
+        return [h for other in others for h in self.state(other).values if h.wording == wording]
+
     def can_read(self, address: str) -> bool:
         return self.access.allows("read", address)
 
     def add(self, heads: Heads, standing_length: int) -> None:
         """Take in a decided write, the last of `heads`. Its writer has seen it."""
-        head: Head = heads[-1]
+        head = heads[-1]
         event = head.event
         self.heads[event.address] = heads
         self.seq = max(self.seq, event.seq)
@@ -72,4 +77,4 @@ class Situation(msgspec.Struct, kw_only=True):
         self.sights[event.address] = [*self.sights.get(event.address, ()), (0, sight)]
         self.standing[event.address] = standing_length
         wording = event.address.rpartition("/")[0], head.wording
-        self.alike[wording] = (*self.alike.get(wording, ()), head)
+        self.alike[wording] = (*self.alike.get(wording, ()), event.address)

@@ -5,10 +5,10 @@ from datetime import datetime
 
 from .address import Ref, namespace_of, parse_ref
 from .context import belief, has_read, is_own
-from .heads import State, names
+from .heads import Head, State, names
 from .refusal import Refusal
 from .situation import Situation
-from .writes import Write
+from .writes import Imported, Write
 
 _RETRY = "then retry with the new context."
 
@@ -18,6 +18,8 @@ def check_target(situation: Situation, write: Write, state: State) -> None:
     if namespace_of(address) == "scratch" or all(
         head.event.kind == "erase" for head in state.values
     ):
+        return
+    if isinstance(write, Imported) and all(_came_from(write, head) for head in state.values):
         return
     if write.replace:
         refs = [parse_ref(ref) for ref in write.replace]
@@ -103,6 +105,12 @@ def _basis(situation: Situation, ref: Ref, now: datetime) -> list[str]:
                 "expired", f"{head.ref} is retired. Leave it out of based_on.", ref.address
             )
     return [head.event.id for head in heads]
+
+
+def _came_from(write: Imported, head: Head) -> bool:
+    """A file may update what it brought in, and nothing that anyone else wrote."""
+    said = head.event.said
+    return head.event.imported and (said.source == write.source or said.text == write.text)
 
 
 def _changed(address: str) -> Refusal:

@@ -10,7 +10,7 @@ import unicodedata
 from collections.abc import Iterable
 
 # Scripts in which a word may start or end at any character.
-_UNSPACED = (
+UNSPACED = (
     ("\u0e00", "\u0eff"),  # Thai, Lao
     ("\u1000", "\u109f"),  # Myanmar
     ("\u1100", "\u11ff"),  # Hangul jamo
@@ -73,7 +73,7 @@ def _continues_word(char: str) -> bool:
     if char.isascii():
         return char.isalnum()
     return unicodedata.category(char)[0] in "LMN" and not any(
-        first <= char <= last for first, last in _UNSPACED
+        first <= char <= last for first, last in UNSPACED
     )
 
 

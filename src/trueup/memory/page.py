@@ -1,0 +1,117 @@
+"""The current page, for the brief and for NOW.md, and how a page is fitted to its budget."""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from ..kernel.constitution import DONE_SHOWS_FOR, FREEZE_WARNING, FREEZES_AFTER, IDLE_AFTER
+from ..kernel.entry import Entry
+from ..kernel.heads import State
+from ..kernel.shelves import Shelf
+from .reader import Listing, Reader, Row
+
+# No row is shorter, so a budget says how many are worth loading.
+SHORTEST_ROW = 60
+
+
+class Group(NamedTuple):
+    title: str
+    rows: Iterable[Row]
+    # How many entries it has, loaded or not.
+    total: int
+    # The command that lists them all.
+    more: str = ""
+    # Its share of the budget. With none, no row is ever left out.
+    share: int = 0
+
+
+class Fitted(NamedTuple):
+    title: str
+    rows: list[Row]
+    left_out: int
+    more: str
+
+
+def group(reader: Reader, title: str, listing: Listing, more: str = "", share: int = 0) -> Group:
+    states = listing.states
+    total = sum(len(s.distinct) + len(s.unmerged) for s in states) + listing.beyond
+    return Group(title, map(reader.row, states), total, more, share)
+
+
+def rules_and_pins(reader: Reader) -> tuple[Group, Group]:
+    states = sorted(reader.marked("standing").states, key=lambda state: state.address)
+    rules = [state for state in states if any(head.event.rule for head in state.live)]
+    pins = [state for state in states if state not in rules]
+    return group(reader, "Iron rules", Listing(rules)), group(reader, "Pinned", Listing(pins))
+
+
+def current_page(reader: Reader, budget: int) -> list[Group]:
+    """What needs attention, and where the work stands."""
+    now, limit = reader.now, budget // SHORTEST_ROW
+    few = limit // 4
+    work = reader.shelf(Shelf("work", newer_than=now - IDLE_AFTER), limit)
+    # Idle work is off the page, and counts as left out.
+    listed = sum(head.status == "current" for state in work.states for head in state.distinct)
+    work = Listing(work.states, sum(reader.counts("work").values()) - listed)
+    done = reader.shelf(Shelf("work", status="done", newer_than=now - DONE_SHOWS_FOR), few)
+    readings = reader.shelf(Shelf("sensors", newer_than=now - FREEZES_AFTER["sensors"]), few)
+    frozen_by = now - FREEZES_AFTER["decisions"]
+    freezing = Shelf("decisions", newer_than=frozen_by, not_newer_than=frozen_by + FREEZE_WARNING)
+    return [
+        group(reader, "Disputed", reader.marked("contested", few), "recall --flag disputed", 2),
+        group(reader, "Work in flight", work, "recall --in work", 6),
+        group(reader, "Done in the last 24 hours", done, "log --in work", 2),
+        group(reader, "Readings", readings, "recall --in sensors", 1),
+        group(reader, "Stale", reader.marked("expired", few), "recall --flag stale", 1),
+        group(
+            reader,
+            "About to freeze (record as a fact what should last)",
+            reader.shelf(freezing, few),
+            "recall --in decisions",
+            1,
+        ),
+        _awaiting_review(reader, reader.marked("pending", few)),
+    ]
+
+
+def fit(groups: Sequence[Group], budget: int, cost: Callable[[Entry], int]) -> list[Fitted]:
+    """Whole entries or nothing, each entry once. The group that has had least goes next."""
+    queues = [iter(g.rows) for g in groups]
+    taken: list[list[Row]] = [[] for _ in groups]
+    left_out = [g.total for g in groups]
+    # Those with no share finish before any other starts.
+    spent = {i: 0.0 if g.share else -1.0 for i, g in enumerate(groups) if g.total}
+    misses = dict.fromkeys(spent, 0)
+    placed: set[str] = set()
+    while spent:
+        i = min(spent, key=spent.__getitem__)
+        share = groups[i].share
+        row = next(queues[i], None) if misses[i] < 3 else None
+        if row is None:
+            del spent[i]
+            continue
+        if not row.entries or row.entries[0].ref in placed:
+            left_out[i] -= len(row.entries)
+            continue
+        size = sum(map(cost, row.entries))
+        if share and size > budget:
+            misses[i] += 1
+            continue
+        budget -= size
+        left_out[i] -= len(row.entries)
+        spent[i] += size / share if share else 0
+        placed.add(row.entries[0].ref)
+        taken[i].append(row)
+    return [Fitted(g.title, taken[i], max(0, left_out[i]), g.more) for i, g in enumerate(groups)]
+
+
+def _awaiting_review(reader: Reader, listing: Listing) -> Group:
+    """Without their text: a proposal is not to be acted on."""
+
+    def row(state: State) -> Row:
+        entries = (reader.entry(head, state) for head in state.proposals)
+        return Row(state.address, [replace(e, text=None, source=None, owner=None) for e in entries])
+
+    total = sum(len(state.proposals) for state in listing.states) + listing.beyond
+    return Group("Awaiting review", map(row, listing.states), total, "review", 1)

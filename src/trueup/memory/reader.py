@@ -1,0 +1,138 @@
+"""Looking at memory from one lane with one set of scopes. Nothing out of scope gets past here."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from ..kernel.address import namespace_of
+from ..kernel.constitution import SHARED
+from ..kernel.context import Sight
+from ..kernel.entry import Entry, entries_of, entry_of
+from ..kernel.heads import MAINLINE, Head, State, Status, seen_from
+from ..kernel.scopes import Access
+from ..kernel.shelves import Filed, Mark, Shelf
+from .ledger import Ledger
+
+ALL = 10**9
+
+
+class Row(NamedTuple):
+    """An entry as it is shown, and what a session has seen if it is shown that."""
+
+    address: str
+    entries: list[Entry]
+    sight: Sight | None = None
+
+
+class Listing(NamedTuple):
+    states: list[State]
+    # How many rows there are beyond these.
+    beyond: int = 0
+
+
+class Reader:
+    def __init__(
+        self,
+        ledger: Ledger,
+        access: Access,
+        lane: str,
+        *,
+        output_lane: str = "",
+        person: bool = False,
+    ) -> None:
+        self.ledger, self.store, self.now = ledger, ledger.store, ledger.now
+        self.access, self.reach = access, access.reach()
+        self.lane, self.output_lane, self.person = lane, output_lane, person
+
+    def lane_in(self, namespace: str) -> str:
+        return {"facts": self.lane, "output": self.output_lane}.get(namespace, MAINLINE)
+
+    def seen(self, address: str, heads: Iterable[Head]) -> State:
+        return seen_from(self.lane_in(namespace_of(address)), address, heads)
+
+    def states(self, addresses: Iterable[str]) -> dict[str, State]:
+        """Only for those that exist and may be read."""
+        wanted = [address for address in addresses if self.access.allows("read", address)]
+        heads = self.store.heads.of(wanted)
+        states = (self.seen(address, heads[address]) for address in wanted if address in heads)
+        return {s.address: s for s in states if s.values or s.unmerged or s.proposals}
+
+    def states_of(self, filed: Sequence[Filed]) -> list[tuple[Head, State]]:
+        others = self.store.heads.of([head.event.address for head, alone in filed if not alone])
+        return [
+            (head, self.seen(head.event.address, others.get(head.event.address, (head,))))
+            for head, _ in filed
+        ]
+
+    def row(self, state: State) -> Row:
+        entries = entries_of(state, self.now, person=self.person)
+        shown = (*state.values, *state.unmerged)
+        read = tuple(head.event.id for head in shown if not head.is_frozen(self.now))
+        return Row(state.address, entries, Sight(state.ids, read))
+
+    def entry(self, head: Head, state: State) -> Entry:
+        return entry_of(head, state, self.now, person=self.person)
+
+    def shelf(self, shelf: Shelf, limit: int) -> Listing:
+        """The newest entries on a shelf."""
+        lanes = {self.lane_in(shelf.namespace)}
+        lanes |= {MAINLINE} if shelf.namespace != "output" else set()
+        parts = [(part, lane) for part in self._readable_parts(shelf) for lane in lanes]
+        hidden = self.reach.private
+        filed = [f for part in parts for f in self.store.heads.newest(*part, hidden, limit)]
+        if len(parts) > 1:
+            filed.sort(key=_recency, reverse=True)
+        current = {s.address: s for head, s in self.states_of(filed[:limit]) if head in s.values}
+        states = list(current.values())
+        if len(filed) < limit:
+            return Listing(states)
+        if shelf.newer_than:
+            total = sum(self.store.heads.count(*part, hidden) for part in parts)
+        else:
+            counts = self.counts(shelf.namespace, shelf.status)
+            total = counts.get(shelf.domain, 0) if shelf.domain else sum(counts.values())
+        listed = sum(head.status == shelf.status for s in states for head in s.distinct)
+        return Listing(states, max(0, total - listed))
+
+    def counts(self, namespace: str, status: Status = "current") -> dict[str, int]:
+        """How many rows each readable domain has."""
+        counts = self.store.heads.tallies(namespace, status, self.lane_in(namespace))
+        whole, named = namespace in self.reach.namespaces, self.reach.named
+        return {
+            domain: n
+            for domain, n in counts.items()
+            if n
+            and ((whole and domain not in self.reach.private) or f"{namespace}/{domain}" in named)
+        }
+
+    def marked(self, mark: Mark, limit: int = ALL) -> Listing:
+        """The shared entries that carry a mark as seen from this lane, the latest first."""
+        reach = replace(self.reach, namespaces=tuple({*self.reach.namespaces} & {*SHARED}))
+        question = mark, reach, self.lane, self.now.date()
+        filed = self.store.heads.marked(*question, limit)
+        states = {s.address: s for head, s in self.states_of(filed) if _applies(mark, head, s)}
+        beyond = self.store.heads.count_marked(*question) - limit if len(filed) == limit else 0
+        return Listing(list(states.values()), beyond)
+
+    def _readable_parts(self, shelf: Shelf) -> list[Shelf]:
+        namespace = shelf.namespace
+        if shelf.domain:
+            return [shelf] if self.access.holds(f"read:{namespace}/{shelf.domain}") else []
+        whole = namespace in self.reach.namespaces
+        named = (place.partition("/") for place in self.reach.named)
+        return [shelf] * whole + [
+            replace(shelf, domain=domain)
+            for within, _, domain in named
+            if within == namespace and (not whole or domain in self.reach.private)
+        ]
+
+
+def _recency(filed: Filed) -> tuple[object, ...]:
+    return filed.head.since, filed.head.event.seq, filed.head.event.address
+
+
+def _applies(mark: Mark, head: Head, state: State) -> bool:
+    if mark in ("pending", "noted", "branched"):
+        return True
+    return state.disputed if mark == "contested" else head in state.values

@@ -1,0 +1,159 @@
+"""Recall by address, by search or by listing, now or as of an earlier point."""
+
+from collections.abc import Callable
+from datetime import UTC, datetime, time
+from typing import Literal
+
+import msgspec
+
+from ..errors import BadInput
+from ..kernel.address import Place, Ref, namespace_of, parse_ref
+from ..kernel.constitution import NAMESPACES
+from ..kernel.context import Sight
+from ..kernel.events import Event
+from ..kernel.heads import State, names
+from ..kernel.reply import Reply, Section
+from ..kernel.shelves import Mark, Shelf
+from ..kernel.terms import index_terms, query_terms
+from ..kernel.writes import parse_date
+from ..store import Store
+from ..store.sqlite import SQLite
+from .call import Call, length
+from .ledger import Ledger
+from .page import fit, group
+from .reader import ALL, Listing, Reader, Row
+from .search import search
+
+Flag = Literal["stale", "disputed", "unmerged"]
+
+_MARKS: dict[Flag, Mark] = {"stale": "expired", "disputed": "contested", "unmerged": "branched"}
+_FOUND, _LISTED = 10, 50
+
+
+class Question(msgspec.Struct, frozen=True):
+    query: str = ""
+    place: Place | None = None
+    flag: Flag | None = None
+    limit: int | None = None
+    at: str | None = None
+    # The most characters that the caller's client passes on whole.
+    room: int = ALL
+
+
+def recall(call: Call, question: Question) -> Reply:
+    room = question.room - call.tell_changes()
+    query, place = question.query, question.place
+    limit = question.limit or (_FOUND if query else _LISTED)
+    ref = _as_ref(query, place)
+    reader = call.reader
+    if question.at:
+        reader = _past(call, question.at, ref.address if ref and _is_address(query) else None)
+        call.notes.append(f"This is memory as of {question.at}, not as it is now.")
+    exact = _exact(call, reader, ref) if ref else None
+    if ref and (_is_address(query) or (exact and "/" in query)):
+        listing = Listing([])
+    else:
+        listing = _others(call, reader, question, limit)
+    if exact:
+        others = [state for state in listing.states if state.address != exact.address]
+        listing = Listing([exact, *others][:limit])
+    more = "narrow the question, or raise the limit"
+    (found,) = fit([group(reader, "", listing, more, 1)], max(room, 5_000), lambda e: length([e]))
+    rows = [_as_past(row) for row in found.rows] if question.at else found.rows
+    if exact:
+        rows.append(Row(exact.address, [reader.entry(head, exact) for head in exact.proposals]))
+        if ref and exact.values and not any(names(ref, head.event) for head in exact.values):
+            call.notes.append(f"{ref} is not the current version. trueup log shows earlier ones.")
+    entries = call.show(rows)
+    if place and place.namespace == "facts" and place.domain:
+        call.session.domains.add(place.domain)
+    if not entries:
+        call.notes.append("Nothing found. Try other words, or list with --in NAMESPACE.")
+    return call.reply(Section("", entries, found.left_out, found.more))
+
+
+def _as_ref(query: str, place: Place | None) -> Ref | None:
+    try:
+        ref = parse_ref(query)
+    except BadInput:
+        return None
+    return ref if not place or ref.address.startswith(f"{place}/") else None
+
+
+def _is_address(query: str) -> bool:
+    """Whether the query can mean nothing else."""
+    return "/" in query and query.partition("/")[0].lower() in NAMESPACES and query.count("/") == 2
+
+
+def _exact(call: Call, reader: Reader, ref: Ref) -> State | None:
+    if namespace_of(ref.address) == "scratch":
+        return next((state for state in _scratch(call) if state.address == ref.address), None)
+    return reader.states([ref.address]).get(ref.address)
+
+
+def _others(call: Call, reader: Reader, question: Question, limit: int) -> Listing:
+    query, place = question.query, question.place
+    if question.flag or (place and place.namespace == "scratch"):
+        states = reader.marked(_MARKS[question.flag]).states if question.flag else _scratch(call)
+        states = [state for state in states if _answers(state, query, place)]
+        return Listing(states[:limit], len(states[limit:]))
+    if query:
+        # A path or an address is one thing, and sharing a part of it is no match.
+        whole = "/" in query and len(query.split()) == 1
+        notes = [] if place else [s for s in _scratch(call) if _answers(s, query, None)]
+        return Listing(notes + search(reader, query, limit, place=place, every_term=whole))
+    place = place or Place("facts")
+    current = reader.shelf(Shelf(*place), limit)
+    if place.namespace != "work":
+        return current
+    done = reader.shelf(Shelf(*place, status="done"), limit)
+    states = current.states + done.states
+    return Listing(states[:limit], current.beyond + done.beyond + len(states[limit:]))
+
+
+def _scratch(call: Call) -> list[State]:
+    heads = call.ledger.store.sessions.scratch(call.session.id)
+    readable = (head for head in heads if call.access.allows("read", head.event.address))
+    return [State(head.event.address, (head,)) for head in readable]
+
+
+def _answers(state: State, query: str, place: Place | None) -> bool:
+    if place and not state.address.startswith(f"{place}/"):
+        return False
+    texts = (head.event.said.text for head in (*state.values, *state.unmerged))
+    terms = index_terms(" ".join((state.address.partition("/")[2], *texts))) if query else ()
+    return not query or not set(query_terms(query)).isdisjoint(terms)
+
+
+def _past(call: Call, at: str, only: str | None) -> Reader:
+    """Replay the log up to a point. The clock is not set back, so what is frozen stays frozen."""
+    had_happened, log = _up_to(at), call.ledger.store.log
+    rows = log.histories([only]).get(only, []) if only else log.after()
+    past = Store(SQLite(None))
+    with past.writing():
+        ledger = Ledger(past)
+        # A later erasure has already taken the text, and a later reactivation still counts.
+        kept = (r for r in rows if had_happened(r.event) or r.event.kind in ("reactivate", "move"))
+        ledger.put([(row.event, row.lane) for row in kept])
+    now = call.reader
+    return Reader(ledger, now.access, now.lane, output_lane=now.output_lane, person=now.person)
+
+
+def _up_to(at: str) -> Callable[[Event], bool]:
+    if at.isascii() and at.isdigit() and len(at) < 16:
+        return lambda event: event.seq <= int(at)
+    moment = datetime.combine(parse_date(at), time.max, UTC)
+    if "T" in at:
+        try:
+            moment = datetime.fromisoformat(at)
+        except ValueError:
+            raise BadInput(
+                "Write the time as 2030-01-31T14:00:00Z, or give a date alone."
+            ) from None
+    moment = moment.replace(tzinfo=moment.tzinfo or UTC)
+    return lambda event: event.at <= moment
+
+
+def _as_past(row: Row) -> Row:
+    """Seeing an old version says nothing about the value now."""
+    return row._replace(sight=row.sight and Sight(None, row.sight.read))

@@ -1,0 +1,177 @@
+"""Load what a write depends on, let the kernel decide, and append."""
+
+from collections.abc import Sequence
+
+import msgspec
+from msgspec.structs import replace
+
+from ..errors import BadInput
+from ..kernel.address import namespace_of, parse_ref
+from ..kernel.constitution import MAX_WRITES
+from ..kernel.content import prose_of
+from ..kernel.context import Sight, context_hash, digest
+from ..kernel.decide import Outcome, decide, decide_one, standing_length
+from ..kernel.heads import Heads, State, names, wording_of
+from ..kernel.refusal import Refusal
+from ..kernel.reply import Reply, Section
+from ..kernel.scopes import Access
+from ..kernel.situation import Situation
+from ..kernel.writes import Imported, Write, normalized
+from ..store.sessions import Refused
+from .call import Call
+from .ledger import Ledger
+from .lookups import dependents
+from .reader import Reader, Row
+
+_DEPENDENTS_NAMED = 10
+
+
+def remember(call: Call, writes: Sequence[Write]) -> Reply:
+    if not 1 <= len(writes) <= MAX_WRITES:
+        raise BadInput(f"One call takes 1 to {MAX_WRITES} writes, and this has {len(writes):,}.")
+    try:
+        writes = [normalized(write) for write in writes]
+    except Refusal as refusal:
+        return refuse(call, refusal, ())
+    ledger, sessions = call.ledger, call.ledger.store.sessions
+    question = digest(call.context_digest + msgspec.json.encode(writes).decode())
+    if call.context_digest and (answer := sessions.answer(question, ledger.now)):
+        reply, record = msgspec.msgpack.decode(answer, type=tuple[Reply, str])
+        return replace(reply, context=context_hash(ledger.tip.key, record))
+    outcomes = decide(_situation(call, writes), writes, ledger.now)
+    if isinstance(outcomes, Refusal):
+        return refuse(call, outcomes, writes)
+    call.tell_changes(skip=(write.address for write in writes))
+    _store(call, outcomes)
+    reply = call.reply(*_sections(call, outcomes))
+    if call.context_digest:
+        answer = msgspec.msgpack.encode((replace(reply, context=None), call.session.record))
+        sessions.keep_answer(question, answer, ledger.now)
+    return reply
+
+
+def take_each(call: Call, items: Sequence[Imported], *, store: bool) -> list[Outcome | Refusal]:
+    """An import: each item stands or falls alone."""
+    results: dict[int, Outcome | Refusal] = {}
+    writes: dict[int, Write] = {}
+    for number, item in enumerate(items):
+        try:
+            writes[number] = normalized(item)
+        except Refusal as refusal:
+            results[number] = refusal
+    situation = _situation(call, list(writes.values()))
+    for number, write in writes.items():
+        try:
+            results[number] = decide_one(situation, write, call.ledger.now)
+        except Refusal as refusal:
+            results[number] = refusal
+    if store:
+        _store(call, [result for result in results.values() if isinstance(result, Outcome)])
+    return [results[number] for number in range(len(items))]
+
+
+def refuse(call: Call, refusal: Refusal, writes: Sequence[Write]) -> Reply:
+    """Name the cause, show what changed, and give a context to retry with."""
+    call.tell_changes()
+    shown = call.show(map(call.reader.row, call.reader.states(refusal.show).values()))
+    targets = tuple(write.address for write in writes)
+    place = targets[0].rpartition("/")[0] if targets and not refusal.words else ""
+    session, words = call.session, tuple(refusal.words)
+    call.ledger.store.sessions.add_refusal(
+        Refused(call.ledger.now, session.id, session.agent, refusal.code, place, words)
+    )
+    return call.reply(Section("", shown), refusal=refusal, retry=targets)
+
+
+def standing_lengths(ledger: Ledger, lane: str) -> dict[str, int]:
+    """The budget is the whole project's, whatever the caller may read."""
+    return {
+        state.address: sum(standing_length(head, ledger.now) for head in state.distinct)
+        for state in Reader(ledger, Access(), lane).marked("standing").states
+    }
+
+
+def _situation(call: Call, writes: Sequence[Write]) -> Situation:
+    ledger, store = call.ledger, call.ledger.store
+    refs = {parse_ref(ref) for write in writes for ref in write.based_on}
+    places = {write.address.rpartition("/")[0] for write in writes}
+    alike: dict[tuple[str, str], tuple[str, ...]] = {}
+    for address, wording in store.heads.worded([wording_of(w.text) for w in writes if w.text]):
+        if (place := address.rpartition("/")[0]) in places:
+            alike[place, wording] = (*alike.get((place, wording), ()), address)
+    named = list({*(write.address for write in writes), *(ref.address for ref in refs)})
+    heads: dict[str, Heads] = store.heads.of(list({*named}.union(*alike.values())))
+    if any(namespace_of(address) == "scratch" for address in named):
+        heads |= {head.event.address: (head,) for head in store.sessions.scratch(call.session.id)}
+    pinning = any(write.pin or write.rule for write in writes) or any(
+        head.standing for some in heads.values() for head in some
+    )
+    return Situation(
+        caller=call.caller,
+        session=call.session,
+        context=call.context,
+        context_digest=call.context_digest,
+        access=call.access,
+        policy=ledger.policy,
+        seq=ledger.tip.seq,
+        entropy=ledger.entropy(),
+        heads=heads,
+        sights=call.sights(named),
+        cited={
+            str(ref): [e for e in store.log.versions(ref.address, ref.seq) if names(ref, e)]
+            for ref in refs
+            if ref.seq is not None
+        },
+        alike=alike,
+        standing=standing_lengths(ledger, call.caller.lane) if pinning else {},
+        outdated=call.outdated(),
+    )
+
+
+def _store(call: Call, outcomes: Sequence[Outcome]) -> None:
+    logged = []
+    for head in (outcome.head for outcome in outcomes if outcome.new):
+        if namespace_of(head.event.address) == "scratch":
+            call.ledger.store.sessions.put_scratch(call.session.id, head)
+        else:
+            logged.append((head.event, head.lane))
+    call.ledger.append(logged)
+    call.session.written += len(logged)
+
+
+def _sections(call: Call, outcomes: Sequence[Outcome]) -> list[Section]:
+    """In the order of the writes, with a title wherever the result changes."""
+    sections: list[Section] = []
+    for outcome in outcomes:
+        if outcome.head.event.awaits:
+            title = "Proposed: not in effect until a person approves it (trueup review)"
+        else:
+            title = "Stored" if outcome.new else "Already so: nothing stored"
+        if not sections or sections[-1].title != title:
+            sections.append(Section(title, []))
+        sections[-1].entries.extend(call.show([_row(call, outcome)]))
+        _add_notes(call, outcome)
+    return sections
+
+
+def _row(call: Call, outcome: Outcome) -> Row:
+    head, event = outcome.head, outcome.head.event
+    entry = call.reader.entry(head, State(event.address))
+    if not call.access.allows("read", event.address):
+        entry = replace(entry, text=None, source=None, owner=None)
+    if event.awaits:
+        return Row(event.address, [entry], Sight(event.parents, ()) if outcome.new else None)
+    return Row(event.address, [entry], Sight(outcome.values, (event.id,) if entry.text else ()))
+
+
+def _add_notes(call: Call, outcome: Outcome) -> None:
+    head, event = outcome.head, outcome.head.event
+    if outcome.new and event.noted:
+        words = ", ".join(map(repr, call.ledger.policy.listed(prose_of(event), "prompt")))
+        call.notes.append(f"{head.ref} is noted for a person's review: it has the word {words}.")
+    if head.live and head.is_frozen(call.ledger.now):
+        call.notes.append(f"{head.ref} is frozen: the same text again keeps its age.")
+    if event.kind == "retire" and (resting := dependents(call.reader, event.address)):
+        refs = ", ".join(other.ref for other in resting[:_DEPENDENTS_NAMED])
+        more = len(resting) - _DEPENDENTS_NAMED
+        call.notes.append(f"Based on {event.address}: {refs}" + f" and {more} more" * (more > 0))

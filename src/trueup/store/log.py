@@ -1,0 +1,146 @@
+"""The append-only log: events in their order of arrival, each chained to the one before."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+from typing import NamedTuple
+
+import msgspec
+
+from ..kernel import events
+from ..kernel.address import POLICY, namespace_of
+from ..kernel.events import Event
+from ..kernel.scopes import Reach
+from .database import Database, Values, query_each, within
+
+_ROWS_PER_PAGE = 2_000
+
+
+class Tip(NamedTuple):
+    """Where the log stands."""
+
+    pos: int
+    seq: int
+    chain: str
+    # The position of the latest change of policy.
+    policy_pos: int
+    # The secret behind context hashes.
+    key: str
+
+
+class Logged(NamedTuple):
+    pos: int
+    event: Event
+    lane: str
+
+
+class Filter(msgspec.Struct, frozen=True):
+    address: str | None = None
+    namespace: str | None = None
+    domain: str | None = None
+
+
+class Log:
+    def __init__(self, database: Database) -> None:
+        self._db = database
+
+    def tip(self) -> Tip:
+        return Tip(*self._db.query("SELECT pos, seq, chain, policy_pos, key FROM tip")[0])
+
+    def append(self, tip: Tip, arrivals: Sequence[tuple[Event, str]]) -> Tip:
+        pos, seq, chain, policy_pos, key = tip
+        rows, links = [], []
+        for event, lane in arrivals:
+            pos, seq, chain = pos + 1, max(seq, event.seq), events.link(chain, event.id, lane)
+            policy_pos = pos if namespace_of(event.address) == POLICY else policy_pos
+            rows.append((pos, *columns(event), lane, chain, events.encode(event).decode()))
+            links += [(basis, pos) for basis in dict.fromkeys(event.based_on)]
+        self._db.run_many("INSERT INTO events VALUES (?,?,?,?,?,?,?,?,?,?,?,?)", rows)
+        if links:
+            self._db.run_many("INSERT INTO links VALUES (?,?)", links)
+        self._db.query(
+            "UPDATE tip SET pos = ?, seq = ?, chain = ?, policy_pos = ?",
+            (pos, seq, chain, policy_pos),
+        )
+        return Tip(pos, seq, chain, policy_pos, key)
+
+    def histories(self, addresses: Sequence[str]) -> dict[str, list[Logged]]:
+        found = defaultdict(list)
+        for row in self._each("r.address", addresses):
+            found[row.event.address].append(row)
+        return found
+
+    def by_id(self, ids: Sequence[str]) -> dict[str, Logged]:
+        return {row.event.id: row for row in self._each("r.id", ids)}
+
+    def known(self, ids: Sequence[str]) -> dict[str, tuple[str, str]]:
+        """The address and lane of arrival of each of these events that the log has."""
+        sql = "SELECT id, address, lane FROM events WHERE id IN ({})"
+        return {row[0]: row[1:] for row in query_each(self._db, sql, (), ids)}
+
+    def versions(self, address: str, seq: int) -> list[Event]:
+        return [row.event for row in self._select("r.address = ? AND r.seq = ?", (address, seq))]
+
+    def resting_on(self, ids: Sequence[str]) -> list[Logged]:
+        """The events that are based on any of these."""
+        sql = (
+            "SELECT DISTINCT r.pos, r.event, r.lane FROM links JOIN events r ON r.pos = links.pos"
+            " WHERE basis IN ({})"
+        )
+        return [_logged(*row) for row in query_each(self._db, sql, (), ids)]
+
+    def changed_since(self, pos: int) -> list[str]:
+        """Addresses, the latest first."""
+        rows = self._db.query("SELECT address FROM events WHERE pos > ? ORDER BY pos DESC", (pos,))
+        return list(dict.fromkeys(address for (address,) in rows))
+
+    def latest(self, only: Filter, reach: Reach, output_lane: str, limit: int) -> list[Logged]:
+        where, values = within(reach, output_lane)
+        for column in only.__struct_fields__:
+            if (value := getattr(only, column)) is not None:
+                where, values = f"{where} AND r.{column} = ?", (*values, value)
+        order = "r.seq DESC, r.pos DESC" if only.address else "r.pos DESC"
+        return self._select(f"{where} ORDER BY {order} LIMIT ?", (*values, limit))
+
+    def between(self, start: datetime, end: datetime, limit: int) -> list[Logged]:
+        """Agents' writes in that time, in the order of their ids, which is as good as random."""
+        return self._select(
+            "r.at >= ? AND r.at < ? AND r.kind = 'write' AND r.session <> ''"
+            " AND r.namespace <> 'output' ORDER BY r.id LIMIT ?",
+            (int(start.timestamp()), int(end.timestamp()), limit),
+        )
+
+    def after(self, pos: int = 0) -> Iterator[Logged]:
+        while page := self._select("r.pos > ? ORDER BY r.pos LIMIT ?", (pos, _ROWS_PER_PAGE)):
+            yield from page
+            pos = page[-1].pos
+
+    def raw(self) -> Iterator[tuple[int, Values, str, str, str]]:
+        """Every row undecoded: position, indexed columns, lane, chain and event."""
+        pos = -1
+        sql = "SELECT * FROM events WHERE pos > ? ORDER BY pos LIMIT ?"
+        while page := self._db.query(sql, (pos, _ROWS_PER_PAGE)):
+            yield from ((row[0], row[1:-3], row[-3], row[-2], row[-1]) for row in page)
+            pos = page[-1][0]
+
+    def strip_text(self, positions: Sequence[int]) -> None:
+        self._db.strip_text(positions)
+
+    def _each(self, column: str, among: Sequence[str]) -> Iterator[Logged]:
+        sql = f"SELECT r.pos, r.event, r.lane FROM events r WHERE {column} IN ({{}})"
+        return (_logged(*row) for row in query_each(self._db, sql, (), among))
+
+    def _select(self, where: str, values: Values) -> list[Logged]:
+        sql = f"SELECT r.pos, r.event, r.lane FROM events r WHERE {where}"
+        return [_logged(*row) for row in self._db.query(sql, values)]
+
+
+def columns(event: Event) -> Values:
+    """What is copied out of an event for lookups."""
+    namespace, domain, _ = event.address.split("/", 2)
+    at = int(event.at.timestamp())
+    return event.id, event.seq, event.kind, event.address, namespace, domain, at, event.session
+
+
+def _logged(pos: int, event: str, lane: str) -> Logged:
+    return Logged(pos, events.decode(event), lane)

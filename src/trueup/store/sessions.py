@@ -1,0 +1,131 @@
+"""Session records. Losing them costs a new brief, so they are never synced to disk."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from datetime import datetime
+
+import msgspec
+
+from ..kernel.constitution import ANSWER_LASTS, CONTEXT_LASTS
+from ..kernel.context import Context, Session, Sight
+from ..kernel.heads import Head
+from .database import Database, query_each
+
+
+class Refused(msgspec.Struct, frozen=True):
+    """That a write was refused. Its text is not kept."""
+
+    at: datetime
+    session: str
+    agent: str
+    code: str
+    # `namespace/domain`, unless the address itself was at fault.
+    place: str
+    words: tuple[str, ...] = ()
+
+
+_refused = msgspec.msgpack.Decoder(Refused).decode
+_encode = msgspec.msgpack.Encoder().encode
+_session = msgspec.msgpack.Decoder(Session).decode
+_context = msgspec.msgpack.Decoder(Context).decode
+_sight = msgspec.msgpack.Decoder(Sight).decode
+_head = msgspec.msgpack.Decoder(Head).decode
+
+
+class Sessions:
+    def __init__(self, database: Database) -> None:
+        self._db = database
+
+    def find(self, context_digest: str, now: datetime) -> tuple[Context, Session] | None:
+        rows = self._db.query(
+            "SELECT c.context, s.record FROM contexts c JOIN sessions s ON s.id = c.session"
+            " WHERE c.digest = ? AND c.at > ?",
+            (context_digest, _seconds(now - CONTEXT_LASTS)),
+        )
+        return (_context(rows[0][0]), _session(rows[0][1])) if rows else None
+
+    def add_step(
+        self,
+        session: Session,
+        shown: Mapping[str, Sight],
+        context_digest: str,
+        context: Context,
+        now: datetime,
+    ) -> None:
+        self._db.query(
+            "INSERT INTO sessions VALUES (?,?,?)"
+            " ON CONFLICT (id) DO UPDATE SET at = excluded.at, record = excluded.record",
+            (session.id, _seconds(now), _encode(session)),
+        )
+        self._db.query(
+            "INSERT INTO contexts (digest, session, at, context) VALUES (?,?,?,?)",
+            (context_digest, session.id, _seconds(now), _encode(context)),
+        )
+        if shown:
+            self._db.run_many(
+                "INSERT INTO sights VALUES (?,?,?,?)",
+                [(session.id, at, session.step, _encode(sight)) for at, sight in shown.items()],
+            )
+
+    def sights(self, session: str, addresses: Sequence[str]) -> dict[str, list[tuple[int, Sight]]]:
+        found = defaultdict(list)
+        sql = (
+            "SELECT address, step, sight FROM sights WHERE session = ? AND address IN ({})"
+            " ORDER BY address, step"
+        )
+        for address, step, sight in query_each(self._db, sql, (session,), addresses):
+            found[address].append((step, _sight(sight)))
+        return dict(found)
+
+    def seen(self, session: str) -> list[str]:
+        sql = "SELECT DISTINCT address FROM sights WHERE session = ?"
+        return [address for (address,) in self._db.query(sql, (session,))]
+
+    def answer(self, question: str, now: datetime) -> bytes | None:
+        rows = self._db.query(
+            "SELECT answer FROM answers WHERE question = ? AND at > ?",
+            (question, _seconds(now - ANSWER_LASTS)),
+        )
+        return bytes(rows[0][0]) if rows else None
+
+    def keep_answer(self, question: str, answer: bytes, now: datetime) -> None:
+        self._db.query(
+            "INSERT INTO answers VALUES (?,?,?)"
+            " ON CONFLICT (question) DO UPDATE SET at = excluded.at, answer = excluded.answer",
+            (question, _seconds(now), answer),
+        )
+
+    def forget_answers(self) -> None:
+        self._db.query("DELETE FROM answers")
+
+    def add_refusal(self, refusal: Refused) -> None:
+        self._db.query(
+            "INSERT INTO refusals VALUES (?,?)", (_seconds(refusal.at), _encode(refusal))
+        )
+
+    def refusals(self) -> list[Refused]:
+        return [_refused(row[0]) for row in self._db.query("SELECT refusal FROM refusals")]
+
+    def scratch(self, session: str) -> list[Head]:
+        sql = "SELECT head FROM scratch WHERE session = ? ORDER BY address"
+        return [_head(head) for (head,) in self._db.query(sql, (session,))]
+
+    def put_scratch(self, session: str, head: Head) -> None:
+        key = session, head.event.address
+        self._db.query("DELETE FROM scratch WHERE session = ? AND address = ?", key)
+        if head.live:
+            self._db.query("INSERT INTO scratch VALUES (?,?,?)", (*key, _encode(head)))
+
+    def forget_expired(self, now: datetime) -> None:
+        expiry = (_seconds(now - CONTEXT_LASTS),)
+        expired = "session IN (SELECT id FROM sessions WHERE at <= ?)"
+        self._db.query(f"DELETE FROM sights WHERE {expired}", expiry)
+        self._db.query(f"DELETE FROM scratch WHERE {expired}", expiry)
+        self._db.query("DELETE FROM sessions WHERE at <= ?", expiry)
+        self._db.query("DELETE FROM refusals WHERE at <= ?", expiry)
+        self._db.query("DELETE FROM contexts WHERE at <= ?", expiry)
+        self._db.query("DELETE FROM answers WHERE at <= ?", (_seconds(now - ANSWER_LASTS),))
+
+
+def _seconds(moment: datetime) -> int:
+    return int(moment.timestamp())
