@@ -72,8 +72,8 @@ def test_any_pointer_is_evidence(repo, evidence):
 
 def test_an_overloaded_page_says_what_holds_its_bytes(repo):
     pointers = "".join(f"- `docs/part{n}.md`: what part {n} is about\n" for n in range(60))
-    repo.write({"NOW.md": f"## Doing\n- {'word ' * 500}\n\n## Files\n{pointers}"})
-    assert "overlong entries hold 2,502, pointers hold 2," in repo.message("overloaded-page")
+    repo.write({"NOW.md": f"## Doing\n- {'word ' * 1000}\n\n## Files\n{pointers}"})
+    assert "overlong entries hold 5,002, pointers hold 2," in repo.message("overloaded-page")
 
 
 @pytest.mark.parametrize(

@@ -74,7 +74,9 @@ class Document:
 
     @cached_property
     def entries(self) -> list[Found]:
-        return read_markdown(self.handwritten.split("\n"), PurePosixPath(self.path)).found
+        """The reader cuts a very long line into several entries; here it is one."""
+        found = read_markdown(self.handwritten.split("\n"), PurePosixPath(self.path)).found
+        return list({entry.line: entry for entry in found}.values())
 
     def source_of(self, entry: Found) -> str:
         return "\n".join(self.lines[entry.line - 1 : entry.end_line])

@@ -2,6 +2,7 @@
 
 import os
 import posixpath
+import re
 from collections.abc import Iterable, Iterator
 from itertools import takewhile
 
@@ -10,6 +11,7 @@ from .references import Reference
 from .tree import Tree
 
 Mention = tuple[Document, Reference]
+_IN_EVERY_FOLDER = re.compile(r"(?:README|index|__init__|mod|route|page)\.")
 
 
 def readings(tree: Tree, document: Document, reference: Reference) -> list[str]:
@@ -70,6 +72,8 @@ def next_step(tree: Tree, reference: Reference, otherwise: str) -> str:
         return len(list(takewhile(lambda pair: pair[0] == pair[1], steps)))
 
     others = sorted(tree.namesakes(reference.path), key=likeness, reverse=True)
+    if _IN_EVERY_FOLDER.match(posixpath.basename(reference.path)):
+        others = [other for other in others if likeness(other) > 1]
     if len(others) == 1 or (others and likeness(others[0]) > likeness(others[1])):
         return f"Did you mean {others[0]}?"
     return otherwise

@@ -24,14 +24,23 @@ _SENDS_READER = re.compile(
 _SAYS_GONE = re.compile(
     r"\b(?:remov|delet|renam|replac|deprecat|retir|migrat|supersed|consolidat)\w+"
     r"|\b(?:moved|merged|dropped|split|was|were|old|legacy|former(?:ly)?|previous(?:ly)?|used to"
-    r"|no longer|gone|missing|instead|no|not|never|avoid)\b|n['’]t\b|~~|→|->|❌"
-    r"|削除|廃止|移動|旧|删除|移除|废弃|不要|禁止",
+    r"|no longer|gone|missing)\b|~~|→|->|削除|廃止|移動|旧|删除|移除|废弃",
+    re.I,
+)
+_FORBIDS = re.compile(
+    r"\b(?:instead|no|not|never|avoid|bad|good|wrong)\b|n['’]t\b|❌|不要|禁止", re.I
+)
+# These leave a path in doubt even where the reader is sent to it.
+_ELSEWHERE_OR_A_PATTERN = re.compile(
+    r"\b(?:if|repo(?:sitory)?|upstream|present|exists?|available|optional|(?:git-?)?ignored"
+    r"|untracked|uncommitted|(?:each|every|that|their) (?:package|project|app|service|module|skill)"
+    r"|format|form|report as|cite|clickable|click)\b",
     re.I,
 )
 _MAY_NOT_EXIST = re.compile(
     r"\b(?:creat|generat|writ|sav|output|produc|propos|plan|scaffold|emit|cop[iy])\w*"
-    r"|\b(?:add|new|will|would|should|could|if|optional(?:ly)?|todo|future|default|temp\w*|put"
-    r"|place|stored?|go(?:es)? (?:in|to)|naming|named|upstream|repo(?:sitory)?|branch)\b|\[ \]"
+    r"|\b(?:add|new|will|would|should|could|optionally|todo|future|default|temp\w*|put"
+    r"|place|stored?|go(?:es)? (?:in|to)|naming|named|branch)\b|\[ \]"
     r"|作成|生成|追加|出力|予定|創建|创建|新建|新增|输出|计划",
     re.I,
 )
@@ -80,9 +89,11 @@ def _judged(tree: Tree, document: Document, mention: Reference) -> tuple[Level, 
     illustrates = ILLUSTRATION.search(before) and not mention.has_line_number
     if illustrates or _SAYS_GONE.search(f"{sentence} {heading}"):
         return None
-    hedged = _MAY_NOT_EXIST.search(sentence) or _EXAMPLES.search(heading)
     sent = mention.has_line_number or _SENDS_READER.search(before)
-    if hedged and (not sent or re.search(r"(?i)\b(?:if|repo(?:sitory)?|upstream)\b", sentence)):
+    hedged = _MAY_NOT_EXIST.search(sentence) or _FORBIDS.search(sentence)
+    if _ELSEWHERE_OR_A_PATTERN.search(sentence) or (
+        not sent and (hedged or _EXAMPLES.search(heading))
+    ):
         return None
     is_file = has_extension(mention.path)
     if not tree.once_tracked.isdisjoint(readings(tree, document, mention)):

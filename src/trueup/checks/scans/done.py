@@ -7,19 +7,18 @@ from collections.abc import Iterator
 from datetime import date
 from typing import NamedTuple
 
-import Stemmer  # type: ignore[import-not-found]
-
 from ...adopt.items import Found
 from ...adopt.markdown.dates import without_dates
 from ...adopt.markdown.phrases import leading_id, unmarked, without_asides
 from ...adopt.markdown.vocabulary import Topic, checkbox, status_in, topic_of
-from ...adopt.names import CJK
+from ...kernel.terms import query_terms
 from ..controls import FileControl, Group, Hit, Level
 from ..documents import Document
 from ..roles import Role
 from ..wording import quoted, without_bullet
 from ..workspace import Workspace
 
+_HEAD_CHARACTERS = 500
 _SAYS_DONE = re.compile(
     r"\b(?:done|completed?|finished|shipped|fixed|resolved|closed)\b|完了|完成|済み?", re.I
 )
@@ -28,8 +27,7 @@ _NOT_QUITE = re.compile(
     r"|in progress|until|once|when)\b|n't\b|未完|部分|一部",
     re.I,
 )
-_WORD = re.compile(rf"(?=([{CJK}]{{2}}))|([^\W_{CJK}]+)")
-_FILLER = re.compile(r"an?|the|to|of|for|in|on|and|with|is|are|was|now|status|progress|todo|wip")
+_FILLER = re.compile(r"\b(?:now|status|in progress|in flight|todo|wip)\b", re.I)
 _EVIDENCE = re.compile(
     r"https?://|#\d|`[^`]+`|\]\(|\w/\w[\w.-]*[/.]|\w\.[a-z]{1,5}\b|\b(?=[a-f]*\d)[\da-f]{7,40}\b"
     r"|\bv\d+\.\d|\d+ ?/ ?\d+|\d ?(?:%|ms\b|tests?\b|pass)|\b(?:PR|MR|commit) ?!?\d"
@@ -43,10 +41,11 @@ class Task(NamedTuple):
     entry: Found
     id: str
     words: frozenset[str]
+    finished: bool
 
 
 def _head(page: Document, entry: Found) -> str:
-    return without_bullet(page.lines[entry.line - 1])
+    return without_bullet(page.lines[entry.line - 1][:_HEAD_CHARACTERS])
 
 
 def _says_done(page: Document, entry: Found) -> bool:
@@ -60,7 +59,6 @@ def _says_done(page: Document, entry: Found) -> bool:
 
 
 def _tasks(page: Document) -> Iterator[Task]:
-    stemmer = Stemmer.Stemmer("english")
     for entry in page.entries:
         if entry.namespace != "work":
             continue
@@ -68,9 +66,8 @@ def _tasks(page: Document) -> Iterator[Task]:
         head = _SAYS_DONE.sub(" ", head).lstrip("*: ")
         subject = re.split(r"\. |[;。；]| [—–] ", without_asides(head))[0]
         task_id = leading_id(head).lower()
-        words = (pair or word for pair, word in _WORD.findall(subject.lower()[len(task_id) :]))
-        stems = stemmer.stemWords([word for word in words if not _FILLER.fullmatch(word)])
-        yield Task(page, entry, task_id, frozenset(stems))
+        words = query_terms(_FILLER.sub(" ", subject[len(task_id) :]))
+        yield Task(page, entry, task_id, frozenset(words), _says_done(page, entry))
 
 
 def _logs_beside(workspace: Workspace, page: Document) -> Iterator[Document]:
@@ -102,7 +99,8 @@ def _still_in_flight(workspace: Workspace) -> Iterator[Hit]:
         tasks = [task for task in _tasks(page) if not task.entry.done]
         by_term: dict[str, list[Task]] = defaultdict(list)
         for log in _logs_beside(workspace, page) if tasks else ():
-            for logged in _tasks(log):
+            distinct = {(t.id, t.words, t.entry.dated, t.finished): t for t in _tasks(log)}
+            for logged in distinct.values():
                 for term in {logged.id, *logged.words} - {""}:
                     by_term[term].append(logged)
         for task in tasks:
@@ -117,7 +115,7 @@ def _judged(task: Task, matches: list[tuple[Level, Task]]) -> Hit | None:
     def day(match: tuple[Level, Task]) -> date:
         return match[1].entry.dated or date.min
 
-    finished = [match for match in matches if _says_done(match[1].page, match[1].entry)]
+    finished = [match for match in matches if match[1].finished]
     if not finished:
         return None
     last = max(finished, key=lambda match: (day(match), match[0] is Level.ERROR))

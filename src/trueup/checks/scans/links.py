@@ -14,6 +14,9 @@ from ..tree import Tree
 from ..workspace import Workspace, is_within
 
 _FOLLOW_IMPORTS = {client.new_entry_file for client in CLIENTS.values()} - {"AGENTS.md"}
+_PAGE_OF_GITHUB = re.compile(
+    r"(?:^|\.\./)(?:actions/workflows|blob|raw|issues|pull|releases)/(?!.*\.md$)"
+)
 ILLUSTRATION = re.compile(
     r"\b(?:e\.g\.|eg\b|for (?:example|instance)|such as|examples?\W{0,3}:|format\W{0,3}:|like\b)"
     r"|例えば|例[:：]|例如|比如|示例",
@@ -27,6 +30,8 @@ def _is_illustration(document: Document, reference: Reference) -> bool:
 
 def _names_a_file(tree: Tree, document: Document, link: Reference) -> bool:
     """A link can also be a route of a web site, or a path on someone's machine."""
+    if _PAGE_OF_GITHUB.search(link.path):
+        return False
     if link.target.startswith("/"):
         return has_extension(link.path) and is_anchored(tree, document, link)
     if has_extension(link.path):
