@@ -174,7 +174,7 @@ def advance(heads: Heads, event: Event, lane: str) -> Heads:
 def fold(history: Sequence[tuple[Event, str]]) -> Heads:
     """The heads of one entry, from all its events and the lanes that they arrived in."""
     events = sorted((event for event, _ in history), key=in_order)
-    lanes = _lanes(events, {event.id: lane for event, lane in history})
+    lanes = lanes_now(history)
     gone = erased(events)
     heads: Heads = ()
     for event in events:
@@ -196,8 +196,10 @@ def erased(events: Sequence[Event]) -> set[str]:
     return {other for other, known in follows.items() if known != erasures} - erasures
 
 
-def _lanes(events: list[Event], lanes: dict[str, str]) -> dict[str, str]:
+def lanes_now(history: Sequence[tuple[Event, str]]) -> dict[str, str]:
     """Apply moves. Nothing leaves the mainline, and a version takes its parents there too."""
+    events = sorted((event for event, _ in history), key=in_order)
+    lanes = {event.id: lane for event, lane in history}
     for event in events:
         if event.kind == "move":
             for moved in event.about:

@@ -1,6 +1,6 @@
 """The events that only a person can make, each with who decided and why."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import date, datetime
 from typing import Any
 
@@ -67,13 +67,11 @@ class Desk:
     def reactivate(self, heads: Heads) -> None:
         self._about("reactivate", heads, ("upkeep",))
 
-    def adopt(self, heads: Heads) -> None:
-        self._about("move", heads, ("upkeep",), data={"lane": MAINLINE})
-
-    def drop(self, versions: Iterable[Event]) -> None:
-        first, *_ = events = list(versions)
-        about = tuple(event.id for event in events)
-        self._new("move", first.address, ("irreversible",), about=about, data={"lane": DROPPED})
+    def move(self, versions: Sequence[Event], lane: str) -> None:
+        """Adopt a vanished branch's versions into the mainline, or drop them."""
+        about = tuple(event.id for event in versions)
+        decided: Decision = "irreversible" if lane == DROPPED else "upkeep"
+        self._new("move", versions[0].address, (decided,), about=about, data={"lane": lane})
 
     def erase(self, address: str, heads: Heads) -> None:
         parents = tuple(head.event.id for head in heads)
@@ -105,13 +103,11 @@ class Desk:
             body = replace(current.live[-1].event.said, why=self._why)
             self._new("retire", current.address, (decision,), MAINLINE, body, parents=current.ids)
 
-    def _about(
-        self, kind: Kind, heads: Iterable[Head], decided: tuple[Decision, ...], **fields: Any
-    ) -> None:
-        first, *_ = heads = list(heads)
+    def _about(self, kind: Kind, heads: Sequence[Head], decided: tuple[Decision, ...]) -> None:
+        first = heads[0]
         address, about = first.event.address, tuple(head.event.id for head in heads)
         lane = first.lane if namespace_of(address) == "output" else MAINLINE
-        self._new(kind, address, decided, lane, about=about, **fields)
+        self._new(kind, address, decided, lane, about=about)
 
     def _new(
         self,

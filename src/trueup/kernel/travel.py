@@ -1,7 +1,5 @@
 """Which events leave the store in the journal, and which may come in from one."""
 
-from typing import NamedTuple
-
 from ..errors import BadInput
 from .address import POLICY, parse_address
 from .constitution import JOURNALED
@@ -9,12 +7,6 @@ from .content import check_storable, check_words, fields_of, prose_of
 from .events import Event, is_intact
 from .policy import CONSTITUTION, Policy
 from .refusal import Refusal
-
-
-class Objection(NamedTuple):
-    reason: str
-    # A person may let it in all the same.
-    reviewable: bool = False
 
 
 def travels(event: Event, policy: Policy) -> bool:
@@ -26,33 +18,33 @@ def travels(event: Event, policy: Policy) -> bool:
     return namespace in JOURNALED and not (domain in policy.private or unclassified or bookkeeping)
 
 
-def malformed(event: Event) -> Objection | None:
+def malformed(event: Event) -> str | None:
     """What no review can mend."""
     if not is_intact(event):
-        return Objection("It was altered: its id does not match its content.")
+        return "It was altered: its id does not match its content."
     try:
         check_storable(fields_of(event))
         namespace, *rest = event.address.split("/")
         known = namespace in JOURNALED and parse_address(event.address) == event.address
     except Refusal as refusal:
-        return Objection(refusal.message.partition(", so nothing")[0].rstrip(".") + ".")
+        return refusal.message.partition(", so nothing")[0].rstrip(".") + "."
     except BadInput:
         known = False
     else:
         known = known or (namespace == POLICY and len(rest) == 2)
-    return None if known else Objection("Its address is not one that a journal can hold.")
+    return None if known else "Its address is not one that a journal can hold."
 
 
-def objection(event: Event, policy: Policy, *, trusted: bool) -> Objection | None:
+def objection(event: Event, policy: Policy, *, trusted: bool) -> str | None:
     """Why a well-formed event waits for review. `trusted` if it is on the default branch."""
     is_policy = event.address.startswith(f"{POLICY}/")
     by_person = event.decided or is_policy or event.kind not in ("write", "retire")
     if not trusted and (by_person or (event.rule and not event.awaits)):
-        return Objection("It records a person's decision and is not merged yet.", reviewable=True)
+        return "It records a person's decision and is not merged yet."
     try:
         if not is_policy:
             check_words(prose_of(event), policy)
     except Refusal as refusal:
         words = ", ".join(map(repr, refusal.words))
-        return Objection(f"The word list blocks {words}.", reviewable=True)
+        return f"The word list blocks {words}."
     return None

@@ -1,0 +1,116 @@
+"""`Memory` is the only door: load, decide, append, in one transaction."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import TypeVar
+
+from ..kernel.context import Caller
+from ..kernel.events import Event
+from ..kernel.people import Desk
+from ..kernel.refusal import Refusal
+from ..kernel.reply import Refused, Reply
+from ..kernel.writes import Write
+from ..store import Store
+from .brief import brief
+from .call import Call, access_of
+from .delegate import delegate
+from .ledger import Ledger
+from .reader import Reader
+from .recall import Question, recall
+from .remember import remember
+
+T = TypeVar("T")
+
+_TIDIED = "tidied"
+
+
+class Memory:
+    """A refusal is raised as `Refused`, after the session's record of it is kept."""
+
+    def __init__(self, store: Store) -> None:
+        self.store = store
+        # For whoever keeps the journal and the views: what was appended, and whose text erased.
+        self.appended: list[Event] = []
+        self.erased: set[str] = set()
+        self._last: Ledger | None = None
+
+    def brief(self, caller: Caller, task: str = "", context: str | None = None) -> Reply:
+        with self.reading() as ledger:
+            self._tidy_once_a_day(ledger)
+            return brief(Call.resume(ledger, caller, context, task), task)
+
+    def recall(self, caller: Caller, question: Question, context: str | None = None) -> Reply:
+        with self.reading() as ledger:
+            return recall(Call.resume(ledger, caller, context), question)
+
+    def remember(self, caller: Caller, writes: Sequence[Write], context: str | None) -> Reply:
+        with self.writing() as ledger:
+            reply = remember(Call.resume(ledger, caller, context), writes)
+        return _unless_refused(reply)
+
+    def delegate(self, caller: Caller, task: str, scopes: Sequence[str], context: str) -> Reply:
+        with self.reading() as ledger:
+            self._check_writable()
+            reply = delegate(Call.resume(ledger, caller, context), task, scopes)
+        return _unless_refused(reply)
+
+    def decide(self, caller: Caller, action: str, why: str, act: Callable[[Ledger, Desk], T]) -> T:
+        """A person's decision. `action` completes "Only a person can"."""
+        with self.writing() as ledger:
+            desk = Desk(caller, action, why, ledger.tip.seq, ledger.now, ledger.entropy())
+            result = act(ledger, desk)
+            ledger.append(desk.arrivals)
+        return result
+
+    @contextmanager
+    def looking(self, caller: Caller) -> Iterator[Reader]:
+        """A look within the caller's scopes that no session gets credit for."""
+        with self.reading() as ledger:
+            yield Reader(
+                ledger, access_of(caller, ledger.policy), caller.lane, person=caller.person
+            )
+
+    @contextmanager
+    def reading(self) -> Iterator[Ledger]:
+        with _refusals(), self.store.reading():
+            self._last = Ledger(self.store, self._last)
+            yield self._last
+
+    @contextmanager
+    def writing(self) -> Iterator[Ledger]:
+        with _refusals():
+            self._check_writable()
+            with self.store.writing():
+                ledger = Ledger(self.store, self._last)
+                yield ledger
+        self._last = ledger
+        self.appended += ledger.appended
+        self.erased |= ledger.erased
+
+    def _check_writable(self) -> None:
+        if self.store.database.read_only:
+            raise Refusal(
+                "read-only",
+                "The store is read-only here, as it is inside some sandboxes."
+                " Use trueup's MCP tools, which run outside them.",
+            )
+
+    def _tidy_once_a_day(self, ledger: Ledger) -> None:
+        today = str(ledger.now.date())
+        if self.store.notes.get(_TIDIED) != today:
+            self.store.sessions.forget_expired(ledger.now)
+            self.store.notes.put(_TIDIED, {"": today})
+
+
+@contextmanager
+def _refusals() -> Iterator[None]:
+    try:
+        yield
+    except Refusal as refusal:
+        raise Refused(Reply(code=refusal.code, message=refusal.message)) from None
+
+
+def _unless_refused(reply: Reply) -> Reply:
+    if not reply.ok:
+        raise Refused(reply)
+    return reply

@@ -2,7 +2,7 @@
 
 from ..errors import BadInput
 from ..kernel.address import parse_ref
-from ..kernel.heads import Head, Heads, names
+from ..kernel.heads import Head, Heads, State, names
 from .ledger import Ledger
 from .reader import Reader
 
@@ -14,6 +14,10 @@ def dependents(reader: Reader, address: str) -> list[Head]:
     resting = {row.event.id: row.event.address for row in log.resting_on(versions)}
     states = reader.states(sorted(set(resting.values()) - {address}))
     return [head for state in states.values() for head in state.live if head.event.id in resting]
+
+
+def policy_state(ledger: Ledger, address: str) -> State:
+    return State(address, ledger.store.heads.of([address]).get(address, ()))
 
 
 def heads_named(ledger: Ledger, text: str) -> Heads:

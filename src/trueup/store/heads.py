@@ -64,10 +64,6 @@ class HeadIndex:
             [(*kind, n) for kind, n in counts.items() if n],
         )
 
-    def clear(self) -> None:
-        self._db.query("DELETE FROM heads")
-        self._db.query("DELETE FROM tallies")
-
     def addresses(self) -> list[str]:
         return [address for (address,) in self._db.query("SELECT DISTINCT address FROM heads")]
 

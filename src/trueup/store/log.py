@@ -81,6 +81,9 @@ class Log:
     def versions(self, address: str, seq: int) -> list[Event]:
         return [row.event for row in self._select("r.address = ? AND r.seq = ?", (address, seq))]
 
+    def erasures(self) -> list[Logged]:
+        return self._select("r.kind = 'erase'", ())
+
     def resting_on(self, ids: Sequence[str]) -> list[Logged]:
         """The events that are based on any of these."""
         sql = (

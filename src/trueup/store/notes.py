@@ -27,5 +27,7 @@ class Notes:
             [(topic, key, value) for key, value in values.items()],
         )
 
-    def forget(self, topic: str) -> None:
-        self._db.query("DELETE FROM notes WHERE topic = ?", (topic,))
+    def forget(self, topic: str, keys: Sequence[str]) -> None:
+        self._db.run_many(
+            "DELETE FROM notes WHERE topic = ? AND key = ?", [(topic, key) for key in keys]
+        )

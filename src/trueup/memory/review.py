@@ -1,0 +1,191 @@
+"""The queue of what waits for a person, and what a person can do about each item."""
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from datetime import timedelta
+from typing import Literal
+
+import msgspec
+
+from ..errors import BadInput
+from ..kernel.address import domain_of, key_of, namespace_of, parse_address, quoted
+from ..kernel.constitution import AUDIT_SAMPLE
+from ..kernel.content import prose_of
+from ..kernel.decide import check_room, standing_length
+from ..kernel.entry import Entry
+from ..kernel.heads import DROPPED, MAINLINE, Head, State, age_counts_from, lanes_now, seen_from
+from ..kernel.people import Desk, why_outdated
+from ..kernel.policy import audit_address
+from ..kernel.refusal import Refusal
+from .intake import held_lines
+from .ledger import Ledger
+from .lookups import dependents, heads_named, policy_state
+from .reader import Reader
+from .remember import standing_lengths
+
+
+class Item(msgspec.Struct, frozen=True, omit_defaults=True):
+    kind: Literal["proposal", "noted", "branch", "held", "audit"]
+    # What the decision is about: a ref, a branch, a journal line or a month.
+    subject: str
+    summary: str
+    entries: list[Entry] = []
+    # What a proposal would replace, and what rests on that.
+    current: list[Entry] = []
+    dependents: list[str] = []
+    # Why it can only be turned down, if so.
+    outdated: str = ""
+
+
+def queue(reader: Reader, branches: Collection[str]) -> list[Item]:
+    """`branches` are those that still exist."""
+    waiting = reader.marked("pending").states[::-1]
+    noted = reader.marked("noted").states[::-1]
+    return [
+        *(_proposal(reader, head, state) for state in waiting for head in state.proposals),
+        *(_noted(reader, h, state) for state in noted for h in _heads(state) if h.noted and h.live),
+        *_vanished(reader, branches),
+        *(
+            Item(
+                "held",
+                line.where,
+                line.reason,
+                outdated="" if line.event else "it cannot be stored",
+            )
+            for line in held_lines(reader.store)
+        ),
+        *_audit(reader),
+    ]
+
+
+def approve(ledger: Ledger, desk: Desk, ref: str) -> None:
+    proposal = _pending(ledger, ref)
+    length = standing_length(proposal, ledger.now)
+    check_room(standing_lengths(ledger, proposal.lane), proposal.event.address, length)
+    desk.approve(proposal, _outdated(ledger, proposal), ledger.policy)
+
+
+def reject(ledger: Ledger, desk: Desk, ref: str) -> None:
+    desk.reject(_pending(ledger, ref))
+
+
+def acknowledge(ledger: Ledger, desk: Desk, ref: str) -> None:
+    desk.acknowledge(heads_named(ledger, ref)[-1])
+
+
+def sign_audit(ledger: Ledger, desk: Desk, month: str) -> None:
+    current = policy_state(ledger, audit_address(month))
+    desk.set_policy(current, "audit")
+
+
+def reactivate(ledger: Ledger, desk: Desk, refs: Sequence[str]) -> None:
+    for ref in refs:
+        heads = tuple(head for head in heads_named(ledger, ref) if head.live and head.freezes)
+        if not heads:
+            raise BadInput(f"{quoted(ref)} is not a live decision, reading or output.")
+        for lane in {head.lane for head in heads}:
+            desk.reactivate(tuple(head for head in heads if head.lane == lane))
+
+
+def keep_as_fact(ledger: Ledger, desk: Desk, ref: str, address: str | None, lane: str) -> None:
+    heads = [head for head in heads_named(ledger, ref) if head.live and head.freezes]
+    if len(heads) != 1:
+        raise BadInput(f"{quoted(ref)} does not name one live decision, reading or output.")
+    origin = heads[0].event.address
+    address = parse_address(address or f"facts/{domain_of(origin)}/{key_of(origin)}")
+    if namespace_of(address) != "facts":
+        raise BadInput(f"{address} is not the address of a fact.")
+    there = seen_from(lane, address, ledger.store.heads.of([address]).get(address, ()))
+    if there.live:
+        raise Refusal("unseen-version", f"{there.live[0].ref} exists. Give another address.")
+    desk.keep_as_fact(heads[0], address, there, ledger.policy)
+
+
+def settle_branch(ledger: Ledger, desk: Desk, reader: Reader, branch: str, *, adopt: bool) -> None:
+    addresses = [state.address for state in _by_branch(reader).get(branch, ())]
+    if not addresses:
+        raise BadInput(f"There are no unmerged facts from {quoted(branch)}. See trueup review.")
+    for history in ledger.store.log.histories(addresses).values():
+        lanes = lanes_now([(row.event, row.lane) for row in history])
+        versions = [row.event for row in history if lanes[row.event.id] == branch]
+        desk.move(versions, MAINLINE if adopt else DROPPED)
+
+
+def _heads(state: State) -> tuple[Head, ...]:
+    return (*state.values, *state.unmerged)
+
+
+def _pending(ledger: Ledger, ref: str) -> Head:
+    proposals = [head for head in heads_named(ledger, ref) if head.event.awaits]
+    if len(proposals) != 1:
+        raise BadInput(f"{quoted(ref)} does not name one open proposal. See trueup review.")
+    return proposals[0]
+
+
+def _outdated(ledger: Ledger, proposal: Head) -> str:
+    store, event = ledger.store, proposal.event
+    cited = [address for address, _ in store.log.known(event.based_on).values()]
+    heads = store.heads.of([event.address, *cited])
+    states = {at: seen_from(proposal.lane, at, some) for at, some in heads.items()}
+    current = {head.event.id: head for state in states.values() for head in _heads(state)}
+    basis = (current.get(event_id) for event_id in store.log.known(event.based_on))
+    return why_outdated(proposal, states[event.address], basis, ledger.now)
+
+
+def _proposal(reader: Reader, head: Head, state: State) -> Item:
+    event = head.event
+    who = event.agent + (f" ({event.said.task})" if event.said.task else "")
+    target = seen_from(
+        head.lane, state.address, reader.store.heads.of([state.address])[state.address]
+    )
+    return Item(
+        "proposal",
+        head.ref,
+        f"{', '.join(event.awaits)}: proposed by {who}",
+        [reader.entry(head, state)],
+        [reader.entry(value, target) for value in target.distinct],
+        [other.ref for other in dependents(reader, state.address)] if target.values else [],
+        _outdated(reader.ledger, head),
+    )
+
+
+def _noted(reader: Reader, head: Head, state: State) -> Item:
+    words = ", ".join(map(repr, reader.ledger.policy.listed(prose_of(head.event), "prompt")))
+    summary = f"word list: {head.event.agent} wrote {words or 'a word that was listed then'}"
+    return Item("noted", head.ref, summary, [reader.entry(head, state)])
+
+
+def _by_branch(reader: Reader) -> dict[str, list[State]]:
+    found = defaultdict(list)
+    for state in reader.marked("branched").states:
+        for lane in {head.lane for head in state.unmerged}:
+            found[lane].append(state)
+    return found
+
+
+def _vanished(reader: Reader, branches: Collection[str]) -> list[Item]:
+    return [
+        Item(
+            "branch",
+            branch,
+            "the branch is gone, and its facts were never merged",
+            [reader.entry(h, s) for s in states for h in s.unmerged if h.lane == branch],
+            [reader.entry(head, state) for state in states for head in state.distinct],
+        )
+        for branch, states in sorted(_by_branch(reader).items())
+        if branch not in branches
+    ]
+
+
+def _audit(reader: Reader) -> list[Item]:
+    end = reader.now.replace(day=1, hour=0, minute=0, second=0)
+    start = (end - timedelta(days=1)).replace(day=1)
+    month = f"{start:%Y-%m}"
+    if month in reader.ledger.policy.audited:
+        return []
+    sample = [
+        reader.entry(Head(event, lane, age_counts_from(event), ""), State(event.address))
+        for _, event, lane in reader.store.log.between(start, end, AUDIT_SAMPLE)
+        if event.body
+    ]
+    return [Item("audit", month, "audit: a sample of the month's writes", sample)] if sample else []
