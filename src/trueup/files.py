@@ -17,6 +17,15 @@ def read_text(path: Path) -> str:
         ) from None
 
 
+def signature(path: str | Path) -> str:
+    """Changes when the file does, and costs no read. Empty if there is no such file."""
+    try:
+        status = os.stat(path)
+    except OSError:
+        return ""
+    return f"{status.st_size} {status.st_mtime_ns} {status.st_ino}"
+
+
 def replace_file(path: Path, content: bytes, *, expected: bytes | None = None) -> bool:
     """Replace the file in one step. With `expected`, only if it still holds those bytes.
 

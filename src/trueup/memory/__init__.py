@@ -5,8 +5,7 @@ from contextlib import contextmanager
 from typing import TypeVar
 
 from ..kernel.context import Caller
-from ..kernel.events import Event
-from ..kernel.people import Desk
+from ..kernel.people import Arrival, Desk
 from ..kernel.refusal import Refusal
 from ..kernel.reply import Refused, Reply
 from ..kernel.writes import Write
@@ -29,8 +28,8 @@ class Memory:
 
     def __init__(self, store: Store) -> None:
         self.store = store
-        # For whoever keeps the journal and the views: what was appended, and whose text erased.
-        self.appended: list[Event] = []
+        # For whoever keeps the journal and the views: what was made here, and whose text erased.
+        self.appended: list[Arrival] = []
         self.erased: set[str] = set()
         self._last: Ledger | None = None
 

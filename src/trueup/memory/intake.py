@@ -1,14 +1,14 @@
 """Taking in events from a journal. The same rules hold as for a write made here."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import NamedTuple
 
 import msgspec
 
 from ..errors import BadInput
 from ..kernel.address import POLICY, namespace_of
-from ..kernel.events import FORMAT, VERSIONS, Event, in_order, sealed
-from ..kernel.heads import DROPPED, MAINLINE, advance, erased, lanes_now
+from ..kernel.events import FORMAT, Event, in_order, sealed
+from ..kernel.heads import MAINLINE, advance, erased, lanes_now
 from ..kernel.people import Arrival
 from ..kernel.policy import Policy
 from ..kernel.travel import malformed, objection
@@ -16,6 +16,7 @@ from ..store import Store
 from .ledger import Ledger
 
 _HELD, _DISMISSED = "held", "dismissed"
+_BATCH = 2_500
 
 
 class Line(NamedTuple):
@@ -39,32 +40,57 @@ class Intake(NamedTuple):
     held: list[Held]
 
 
+Watch = Callable[[Sequence[Sequence[Arrival]]], Iterable[Sequence[Arrival]]]
+
+
 def take_in(
     ledger: Ledger,
     lines: Sequence[Line],
-    lane: str,
+    lane_of: Callable[[Event], str],
     *,
     trusted: bool,
-    branches: Callable[[], Collection[str]],
+    watch: Watch = iter,
 ) -> Intake:
-    """New facts go to `lane`. Known ones follow if it is the mainline, or their branch is gone."""
-    store = ledger.store
+    """`lane_of` places a new fact. `watch` may show the progress through the batches."""
     held = [Held(line.where, line.fault) for line in lines if not line.event]
-    known = store.log.known([line.event.id for line in lines if line.event])
+    known = ledger.store.log.known([line.event.id for line in lines if line.event])
     # A line with its text is worth more than an erased copy of the same event.
     sound: dict[str, tuple[str, Event]] = {}
     for where, event, _ in lines:
         if event and (fault := malformed(event)):
             held.append(Held(where, fault))
-        elif event and (event.body or event.id not in sound):
+        elif event and event.id not in known and (event.body or event.id not in sound):
             sound[event.id] = where, event
-    new = sorted((s for s in sound.values() if s[1].id not in known), key=lambda s: in_order(s[1]))
-    arrivals, waiting = _judge(ledger, new, lane, trusted)
-    held += waiting
-    ledger.append(arrivals, made_here=False)
-    off_lane = {at for i, (at, arrived) in known.items() if i in sound and arrived != MAINLINE}
-    _carry(ledger, sorted(off_lane), sound.keys(), lane, branches)
-    return Intake(len(arrivals), _keep_held(ledger, [line.where for line in lines], held))
+    new = sorted(sound.values(), key=lambda line: in_order(line[1]))
+    arrivals, waiting = _judge(ledger, new, lane_of, trusted)
+    for batch in watch([arrivals[at : at + _BATCH] for at in range(0, len(arrivals), _BATCH)]):
+        ledger.append(batch, made_here=False)
+    return Intake(len(arrivals), _keep_held(ledger, [line.where for line in lines], held + waiting))
+
+
+def carry(ledger: Ledger, ids: Collection[str], lane: str, stays: Callable[[str], bool]) -> None:
+    """Move these versions to a lane, unless they are on the mainline or their own lane `stays`."""
+    known = ledger.store.log.known(list(ids)).values()
+    addresses = sorted({address for address, arrived in known if arrived != MAINLINE})
+    moves: list[Arrival] = []
+    for address, history in ledger.store.log.histories(addresses).items():
+        lanes = lanes_now([(row.event, row.lane) for row in history]).items()
+        about = tuple(
+            i for i, at in lanes if i in ids and at not in (MAINLINE, lane) and not stays(at)
+        )
+        if about:
+            move = Event(
+                v=FORMAT,
+                seq=ledger.tip.seq + len(moves) + 1,
+                kind="move",
+                address=address,
+                at=ledger.now,
+                agent="trueup",
+                data={"lane": lane},
+                about=about,
+            )
+            moves.append((sealed(move, ledger.entropy()), MAINLINE))
+    ledger.append(moves)
 
 
 def held_lines(store: Store) -> list[Held]:
@@ -97,7 +123,7 @@ def _follows_branch(event: Event) -> bool:
 
 
 def _judge(
-    ledger: Ledger, new: list[tuple[str, Event]], lane: str, trusted: bool
+    ledger: Ledger, new: list[tuple[str, Event]], lane_of: Callable[[Event], str], trusted: bool
 ) -> tuple[list[Arrival], list[Held]]:
     """Each event meets the word list of this store, and the words that came in before it."""
     unexplained = _unexplained(ledger, [event for _, event in new], trusted)
@@ -105,7 +131,7 @@ def _judge(
     policy = ledger.policy
     rules = tuple(ledger.store.heads.in_namespace(POLICY))
     for where, event in new:
-        arrival = event, lane if _follows_branch(event) else MAINLINE
+        arrival = event, lane_of(event) if _follows_branch(event) else MAINLINE
         if event.id in unexplained:
             held.append(Held(where, "Its text is missing, and no erasure accounts for that."))
         elif reason := objection(event, policy, trusted=trusted):
@@ -128,38 +154,6 @@ def _unexplained(ledger: Ledger, new: list[Event], trusted: bool) -> set[str]:
         for event_id in erased(events):
             bare.pop(event_id, None)
     return set(bare)
-
-
-def _carry(
-    ledger: Ledger,
-    addresses: list[str],
-    present: Collection[str],
-    lane: str,
-    branches: Callable[[], Collection[str]],
-) -> None:
-    moves: list[Arrival] = []
-    for address, history in ledger.store.log.histories(addresses).items():
-        lanes = lanes_now([(row.event, row.lane) for row in history])
-        about = tuple(
-            event.id
-            for _, event, _ in history
-            if event.id in present and event.kind in VERSIONS
-            if (now := lanes[event.id]) not in (MAINLINE, lane)
-            if lane == MAINLINE or (now != DROPPED and now not in branches())
-        )
-        if about:
-            move = Event(
-                v=FORMAT,
-                seq=ledger.tip.seq + len(moves) + 1,
-                kind="move",
-                address=address,
-                at=ledger.now,
-                agent="trueup",
-                data={"lane": lane},
-                about=about,
-            )
-            moves.append((sealed(move, ledger.entropy()), MAINLINE))
-    ledger.append(moves)
 
 
 def _keep_held(ledger: Ledger, read: list[str], held: list[Held]) -> list[Held]:

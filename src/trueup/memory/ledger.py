@@ -21,7 +21,7 @@ class Ledger:
         self.store = store
         self.now = datetime.now(UTC).replace(microsecond=0)
         self.tip = store.log.tip()
-        self.appended: list[Event] = []
+        self.appended: list[Arrival] = []
         # The addresses whose text was erased, so that the files need scrubbing.
         self.erased: set[str] = set()
         self.policy: Policy = (
@@ -37,7 +37,7 @@ class Ledger:
         """Events `made_here` come after everything in the log, which saves replaying it."""
         if not arrivals:
             return
-        self.appended += (event for event, _ in arrivals)
+        self.appended += arrivals if made_here else ()
         self.put([*arrivals, *self._new_constitution(arrivals)], made_here=made_here)
 
     def put(self, arrivals: Sequence[Arrival], *, made_here: bool = False) -> None:
@@ -66,7 +66,6 @@ class Ledger:
             if doomed := [row.pos for row in history if row.event.id in gone and row.event.body]:
                 self.store.log.strip_text(doomed)
                 self.store.sessions.forget_answers()
-            if gone:
                 self.erased.add(address)
             heads[address] = fold([(row.event, row.lane) for row in history])
         return heads

@@ -75,8 +75,10 @@ def current_page(reader: Reader, budget: int) -> list[Group]:
     ]
 
 
-def fit(groups: Sequence[Group], budget: int, cost: Callable[[Entry], int]) -> list[Fitted]:
-    """Whole entries or nothing, each entry once. The group that has had least goes next."""
+def fit(
+    groups: Sequence[Group], budget: int, cost: Callable[[Entry], int], *, repeat: bool = False
+) -> list[Fitted]:
+    """Whole entries or nothing, each once unless `repeat`. The group that had least goes next."""
     queues = [iter(g.rows) for g in groups]
     taken: list[list[Row]] = [[] for _ in groups]
     left_out = [g.total for g in groups]
@@ -91,7 +93,7 @@ def fit(groups: Sequence[Group], budget: int, cost: Callable[[Entry], int]) -> l
         if row is None:
             del spent[i]
             continue
-        if not row.entries or row.entries[0].ref in placed:
+        if not row.entries or (row.entries[0].ref in placed and not repeat):
             left_out[i] -= len(row.entries)
             continue
         size = sum(map(cost, row.entries))

@@ -37,7 +37,7 @@ class SQLite:
         """With no folder, the store is in memory."""
         self._folder = folder
         self._lock = threading.RLock()
-        self.read_only = folder is not None and not _is_writable(folder)
+        self.read_only = folder is not None and not is_writable(folder)
         try:
             self._connection = self._open_log()
             self._attach_sessions()
@@ -195,7 +195,7 @@ def _enter_wal_mode(connection: sqlite3.Connection, schema: str) -> None:
             time.sleep(0.05)
 
 
-def _is_writable(folder: Path) -> bool:
+def is_writable(folder: Path) -> bool:
     """Tried rather than asked, since a sandbox does not show in a folder's mode."""
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)

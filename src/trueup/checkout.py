@@ -1,0 +1,89 @@
+"""Where a project's files and its store are."""
+
+import os
+from pathlib import Path
+
+import msgspec
+
+from .errors import BadInput, NotInitialised
+from .files import replace_file
+from .git import Repository
+
+FOLDER = ".trueup"
+CONFIG = f"{FOLDER}/config.toml"
+JOURNAL = f"{FOLDER}/journal"
+_LOCAL_STORE = f"{FOLDER}/local"
+
+
+class Settings(msgspec.Struct, frozen=True):
+    """Kept with the store, where no branch that is checked out can change it."""
+
+    # The first of these that exists is the default branch.
+    default_branches: tuple[str, ...] = ()
+    untracked: bool = False
+    # The backups made so far, so that an erasure can reach them.
+    backups: tuple[str, ...] = ()
+
+
+class Checkout:
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self.repository = Repository.around(root)
+        # The root's path within the repository: empty, or ending in a slash.
+        self.prefix = ""
+        self.store_folder = root / _LOCAL_STORE
+        if self.repository:
+            inside = root.relative_to(self.repository.top).parts
+            self.prefix = "".join(f"{part}/" for part in inside)
+            subproject = ("projects", "%".join(inside)) if inside else ()
+            self.store_folder = self.repository.common_dir.joinpath("trueup", *subproject)
+
+    @classmethod
+    def around(cls, start: str | os.PathLike[str]) -> "Checkout | None":
+        """The nearest project. Its store is enough: the config may be on another branch."""
+        start = Path(start).resolve()
+        if not start.exists():
+            raise BadInput(f"There is no folder {start}. Give the path of the project.")
+        for folder in (start, *start.parents):
+            checkout = cls(folder)
+            signs = (folder / CONFIG, checkout.store_folder / "log.db", folder / JOURNAL)
+            if any(map(os.path.exists, signs)):
+                return checkout
+        return None
+
+    @classmethod
+    def find(cls, start: str | os.PathLike[str]) -> "Checkout":
+        if checkout := cls.around(start):
+            return checkout
+        raise NotInitialised(
+            f"{Path(start).resolve()} is not in a trueup project. Run trueup init at the"
+            " project's root."
+        )
+
+    def settings(self) -> Settings:
+        try:
+            return msgspec.json.decode(self._settings_file.read_bytes(), type=Settings)
+        except (FileNotFoundError, msgspec.DecodeError):
+            return Settings()
+
+    def save(self, settings: Settings) -> None:
+        replace_file(self._settings_file, msgspec.json.encode(settings))
+
+    def bring_store_into_git(self) -> None:
+        """Move a store that was made before the folder became a repository."""
+        local = self.root / _LOCAL_STORE
+        if self.repository and not self.store_folder.exists() and local.exists():
+            import shutil  # Seldom needed.
+
+            self.store_folder.parent.mkdir(parents=True, exist_ok=True)
+            shutil.move(local, self.store_folder)
+
+    def inside(self, path: str) -> Path | None:
+        """The file at that path, unless a link or `..` leads out of the project or into git."""
+        file = os.path.realpath(os.path.join(self.root, path))
+        within = file.removeprefix(os.path.join(self.root, ""))
+        return None if within == file or ".git" in within.split(os.sep) else Path(file)
+
+    @property
+    def _settings_file(self) -> Path:
+        return self.store_folder / "settings.json"

@@ -1,0 +1,111 @@
+"""`.trueup/config.toml`: which pages a project has. No key in it changes a rule."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+import msgspec
+from msgspec.structs import replace
+
+from .checkout import CONFIG
+from .errors import BadInput
+from .files import read_text
+from .kernel.address import key_of, parse_address, parse_domain, parse_place
+
+Budget = Annotated[int, msgspec.Meta(ge=1_000)]
+
+
+class _Table(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    pass
+
+
+class Views(_Table, frozen=True):
+    """Where each built-in view goes. An empty path turns it off."""
+
+    now: str = "NOW.md"
+    memory: str = "MEMORY.md"
+    log: str = "LOG.md"
+
+
+class Domain(_Table, frozen=True):
+    owner: str = ""
+    page: str = ""
+
+
+class Section(_Table, frozen=True):
+    title: str
+    aliases: tuple[str, ...] = ()
+    anchors: tuple[str, ...] = ()
+    select: str = ""
+    status: Literal["current", "done"] = "current"
+
+
+class Page(_Table, frozen=True):
+    path: str
+    title: str = ""
+    budget: Budget = 20_000
+    sections: tuple[Section, ...] = ()
+
+
+class Config(_Table, frozen=True):
+    default_branch: str = ""
+    views: Views = Views()
+    domains: dict[str, Domain] = {}
+    pages: tuple[Page, ...] = ()
+
+    def target(self, address: str) -> str:
+        """The address that `Title/key` means, for a section's title or one that it once had."""
+        for section in (section for page in self.pages for section in page.sections):
+            for title in (section.title, *section.aliases):
+                start, rest = address[: len(title)], address[len(title) :]
+                # A title that could be a domain's name must be written exactly.
+                named = start == title or (" " in title and start.casefold() == title.casefold())
+                if named and rest[:1] in ("", "/") and (found := _within(section, rest[1:])):
+                    return found
+        return address
+
+
+def load(root: Path) -> Config:
+    file = root / CONFIG
+    if not file.exists():
+        return Config()
+    try:
+        config = msgspec.toml.decode(read_text(file), type=Config)
+        domains = {parse_domain(name): domain for name, domain in config.domains.items()}
+        pages = tuple(replace(p, sections=tuple(map(_checked, p.sections))) for p in config.pages)
+        _check_paths(config)
+    except (msgspec.DecodeError, BadInput) as error:
+        cause = str(error).removeprefix(f"{file}:").replace("`$.", "`").rstrip(".")
+        raise BadInput(f"{CONFIG}: {cause}. Mend the file, and try again.") from None
+    return replace(config, domains=domains, pages=pages)
+
+
+def _checked(section: Section) -> Section:
+    if bool(section.anchors) == bool(section.select):
+        raise BadInput(f"the section {section.title!r} needs either anchors or select")
+    select = section.select and str(parse_place(section.select))
+    return replace(section, anchors=tuple(map(parse_address, section.anchors)), select=select)
+
+
+def _check_paths(config: Config) -> None:
+    views = msgspec.structs.astuple(config.views)
+    pages = (*(d.page for d in config.domains.values()), *(page.path for page in config.pages))
+    paths = [Path(path) for path in (*views, *pages) if path]
+    for path in paths:
+        if paths.count(path) > 1:
+            raise BadInput(f"two views are both written to {path}")
+        if path.is_absolute() or {"..", ".git"} & set(path.parts):
+            raise BadInput(f"the page {path} is not a path within the project")
+
+
+def _within(section: Section, key: str) -> str | None:
+    if section.select:
+        return f"{section.select}/{key}" if key else None
+    anchors = [a for a in section.anchors if not key or key_of(a) == key.lower()]
+    if len(anchors) == 1:
+        return anchors[0]
+    if key:
+        raise BadInput(
+            f"The section {section.title!r} lists {', '.join(section.anchors)}. Write to one of"
+            f" those, or add an anchor in {CONFIG}."
+        )
+    return None

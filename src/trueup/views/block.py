@@ -1,0 +1,67 @@
+"""A view's file: the computed block between two markers, and the user's text around it."""
+
+from typing import NamedTuple
+
+BEGIN = "<!-- trueup:begin -->"
+END = "<!-- trueup:end -->"
+NOT_IN_THE_LOG = "## Not in the log"
+HINT = "<!-- These lines were typed into the block above. Keep them with: trueup import FILE -->"
+
+
+class Unclosed(Exception):
+    """The file has one marker without the other."""
+
+
+class Document(NamedTuple):
+    before: list[str]
+    block: list[str]
+    after: list[str]
+    line_end: str = "\n"
+    byte_order_mark: str = ""
+
+    @classmethod
+    def parse(cls, content: bytes) -> "Document | None":
+        """None if the file has no markers, and so is not ours."""
+        text = content.decode("utf-8", "surrogateescape")
+        mark = "\ufeff" if text.startswith("\ufeff") else ""
+        lines = text.removeprefix(mark).split("\n")
+        bare = [line.strip() for line in lines]
+        if BEGIN not in bare and END not in bare:
+            return None
+        if BEGIN not in bare or END not in bare[bare.index(BEGIN) :]:
+            raise Unclosed
+        begin, end = bare.index(BEGIN), len(bare) - 1 - bare[::-1].index(END)
+        line_end = "\r\n" if lines[begin].endswith("\r") else "\n"
+        block = [line.removesuffix("\r") for line in lines[begin + 1 : end]]
+        return cls(lines[:begin], block, lines[end + 1 :], line_end, mark)
+
+    @classmethod
+    def new(cls) -> "Document":
+        return cls([], [], [""])
+
+    @property
+    def handwritten(self) -> list[str]:
+        return [line for line in (*self.before, *self.after) if line.strip()]
+
+    def with_typed(self, typed: list[str]) -> "Document":
+        """With these lines under "Not in the log", after any that are there."""
+        if not typed:
+            return self
+        carriage = self.line_end[:-1]
+        after, bare = list(self.after or [""]), [line.strip() for line in self.after]
+        if NOT_IN_THE_LOG in bare:
+            start = bare.index(NOT_IN_THE_LOG) + 1
+            end = next((i for i in range(start, len(bare)) if bare[i].startswith("#")), len(bare))
+            end = max(i for i in range(start - 1, end) if bare[i]) + 1
+            after[end:end] = (line + carriage for line in typed)
+        else:
+            ending = [""] if bare and bare[0] else []
+            after[:0] = (
+                line + carriage for line in ("", NOT_IN_THE_LOG, HINT, "", *typed, *ending)
+            )
+        return self._replace(after=after)
+
+    def content(self) -> bytes:
+        block = self.line_end.join((BEGIN, *self.block, END)) + self.line_end[:-1]
+        text = self.byte_order_mark + "\n".join((*self.before, block, *self.after))
+        return text.encode("utf-8", "surrogateescape")

@@ -1,0 +1,41 @@
+"""An entry as a line of Markdown in which its text stays text."""
+
+import re
+from functools import lru_cache
+
+from ..kernel.entry import Entry, one_line
+
+ROW = re.compile(r"- `([^`\s]+@\d+(?:\.[0-9a-f]+)?)`(?: \*\*[A-Z].*?\*\*)?(.*)")
+
+_CODE_OR_MARKUP = re.compile(
+    r"""(?P<code> (?<!`) (?P<ticks>`{1,3}) (?!`) (?:(?!<!--).){1,300}? (?<!`) (?P=ticks) (?!`) )
+    | < (?=[A-Za-z/!?])       # HTML, comments and so our own markers
+    | (?<!\S) @ (?=\S)        # an import, if an entry file takes this page in
+    | & (?=\#?\w+;)
+    | ` | \] (?=[(\[]) | ~ (?=~) | \\ (?=[^\w\s]|_|$)
+    | \* (?=\S) | (?<=\S) \*
+    | (?<![^\W_]) _ | _ (?![^\W_])
+    """,
+    re.VERBOSE,
+)
+
+
+def row(entry: Entry) -> str:
+    labels = f" **{escaped(', '.join(entry.labels))}**" if entry.labels else ""
+    return f"- `{entry.ref}`{labels}{said(entry)}"
+
+
+def said(entry: Entry) -> str:
+    """The part of a row that depends on its version alone."""
+    text = f"{entry.text} " if entry.text else ""
+    return " " + escaped(f"{text}({', '.join(entry.details)})")
+
+
+@lru_cache(maxsize=2_048)
+def escaped(text: str) -> str:
+    """Code spans are kept, since they are text already and read better so."""
+    return _CODE_OR_MARKUP.sub(_literal, one_line(text))
+
+
+def _literal(match: re.Match[str]) -> str:
+    return match["code"] or ("&lt;" if match[0] == "<" else f"\\{match[0]}")
