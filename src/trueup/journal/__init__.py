@@ -13,7 +13,7 @@ from ..kernel.heads import DROPPED, MAINLINE, erased
 from ..kernel.scopes import Access
 from ..kernel.travel import travels
 from ..memory import Memory
-from ..memory.intake import Held, Watch, carry, take_in
+from ..memory.intake import Held, Watch, carry, forget_files, take_in
 from ..memory.ledger import Ledger
 from ..memory.reader import Reader
 from . import default_branch, lines
@@ -67,17 +67,20 @@ class Journal:
         with self._memory.reading():
             self._notes.forget(_LOOKED, list(self._notes.all(_LOOKED)))
 
-    def mend(self, *, take: bool = True) -> Mended:
+    def mend(self) -> Mended:
         """Take in this checkout's files, and write again whatever has gone missing from them."""
         branch, lane = self.catch_up()
         with self._memory.writing() as ledger:
             before = ledger.tip.pos
-            lost = (
-                self._take_work_tree(ledger, branch, lane, trusted=lane == MAINLINE)
-                if take
-                else True
-            )
+            lost = self._take_work_tree(ledger, branch, lane, trusted=lane == MAINLINE)
+        with self._memory.reading() as ledger:
             return Mended(ledger.tip.pos - before, self._write_missing(ledger, branch, lane, lost))
+
+    def write_missing(self) -> int:
+        """Only that, for a caller who must not take in another branch's files."""
+        branch, lane = self.catch_up()
+        with self._memory.reading() as ledger:
+            return self._write_missing(ledger, branch, lane, self.folder.has_lost_files())
 
     def strip_erased(self, ledger: Ledger) -> list[str]:
         """Take erased text out of this checkout's files, and return their paths."""
@@ -173,13 +176,14 @@ class Journal:
 
     def _take_work_tree(self, ledger: Ledger, branch: str, lane: str, *, trusted: bool) -> bool:
         def lane_of(event: Event) -> str:
-            # Uncommitted files come along when the branch is switched, and are no more merged for it.
+            # Uncommitted files come along when the branch is switched. That merges nothing.
             strayed = lane == MAINLINE and branch and event.branch not in ("", branch)
             return event.branch if strayed else lane
 
-        found, lost = self.folder.read_changes()
+        found, gone = self.folder.read_changes()
+        forget_files(ledger, gone)
         self.held += take_in(ledger, found, lane_of, trusted=trusted, watch=self.watch).held
-        return lost
+        return bool(gone)
 
     def _follow_rename(self, ledger: Ledger, repository: Repository, lane: str) -> None:
         """Facts whose branch is gone and whose files are here belong to this branch now."""

@@ -59,8 +59,8 @@ class Folder:
                     names[event_id].append(name)
         self._notes.put(_FILED, {i: "\n".join(some) for i, some in names.items()})
 
-    def read_changes(self) -> tuple[list[Line], bool]:
-        """The lines of each file that is new or changed, and whether any file lost something."""
+    def read_changes(self) -> tuple[list[Line], list[str]]:
+        """The lines of each file that is new or changed, and the paths of those that are gone."""
         before, now = self._notes.all(self._seen), self._signatures()
         changed = {name: mark for name, mark in now.items() if before.get(name) != mark}
         read = {name: lines.parse(f"{JOURNAL}/{name}", self._content(name)) for name in changed}
@@ -68,7 +68,12 @@ class Folder:
         gone = [name for name in before if name not in now]
         self._notes.forget(self._seen, gone)
         self._notes.put(self._seen, changed)
-        return [line for some in read.values() for line in some], bool(gone)
+        return [line for some in read.values() for line in some], [
+            f"{JOURNAL}/{name}" for name in gone
+        ]
+
+    def has_lost_files(self) -> bool:
+        return not self._notes.all(self._seen).keys() <= self._signatures().keys()
 
     def rewrite(self, change: Callable[[str, Event], Event | None]) -> list[str]:
         """Change or remove events in place, given each with its file's name. Returns the names."""

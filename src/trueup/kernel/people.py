@@ -59,13 +59,18 @@ class Desk:
         self._add(replace(approval, body=replace(event.said, why=why)), proposal.lane)
 
     def reject(self, proposal: Head) -> None:
-        self._about("reject", [proposal], proposal.event.awaits)
+        self._about("reject", proposal, proposal.event.awaits)
 
     def acknowledge(self, head: Head) -> None:
-        self._about("acknowledge", [head], ("upkeep",))
+        self._about("acknowledge", head, ("upkeep",))
 
-    def reactivate(self, heads: Heads) -> None:
-        self._about("reactivate", heads, ("upkeep",))
+    def admit(self, held: Event, highest_seq: int) -> None:
+        """Record who let in a journal line that was held back."""
+        self._seq = highest_seq
+        self._new("acknowledge", held.address, ("upkeep",), about=(held.id,))
+
+    def reactivate(self, head: Head) -> None:
+        self._about("reactivate", head, ("upkeep",))
 
     def move(self, versions: Sequence[Event], lane: str) -> None:
         """Adopt a vanished branch's versions into the mainline, or drop them."""
@@ -103,11 +108,10 @@ class Desk:
             body = replace(current.live[-1].event.said, why=self._why)
             self._new("retire", current.address, (decision,), MAINLINE, body, parents=current.ids)
 
-    def _about(self, kind: Kind, heads: Sequence[Head], decided: tuple[Decision, ...]) -> None:
-        first = heads[0]
-        address, about = first.event.address, tuple(head.event.id for head in heads)
-        lane = first.lane if namespace_of(address) == "output" else MAINLINE
-        self._new(kind, address, decided, lane, about=about)
+    def _about(self, kind: Kind, head: Head, decided: tuple[Decision, ...]) -> None:
+        address = head.event.address
+        lane = head.lane if namespace_of(address) == "output" else MAINLINE
+        self._new(kind, address, decided, lane, about=(head.event.id,))
 
     def _new(
         self,

@@ -64,6 +64,9 @@ class Policy:
     def listed(self, text: str, tier: Tier) -> list[str]:
         return [word for word in self._matcher.find(text) if self.words[word] == tier]
 
+    def scan(self, text: str) -> list[tuple[int, str]]:
+        return self._matcher.find_by_line(text)
+
     def needs_leave(self, domain: str, agent: str, now: datetime) -> bool:
         return domain in self.guarded and not any(
             now.date() <= self.leaves.get((domain, name), date.min) for name in ("", agent)

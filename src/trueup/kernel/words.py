@@ -59,6 +59,19 @@ class WordMatcher:
         marked = _mark_boundaries(text)
         return [word for word in candidates if _mark_boundaries(word) in marked]
 
+    def find_by_line(self, text: str) -> list[tuple[int, str]]:
+        """Each word with each line on which it starts. A phrase may be wrapped over lines."""
+        present = self.find(text)
+        matcher, span = WordMatcher(present), max((w.count(" ") for w in present), default=0) + 1
+        lines = [(n, line) for n, line in enumerate(re.split(r"\r\n?|\n", text), 1) if line.strip()]
+        found = []
+        for i, (number, line) in enumerate(lines if present else ()):
+            rest = " ".join(later for _, later in lines[i + 1 : i + span])
+            if words := matcher.find(f"{line} {rest}"):
+                within, later = matcher.find(line), matcher.find(rest)
+                found += [(number, word) for word in words if word in within or word not in later]
+        return found
+
 
 def _mark_boundaries(text: str) -> str:
     """Put one boundary at each place where a word may start or end."""

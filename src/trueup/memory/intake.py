@@ -9,7 +9,7 @@ from ..errors import BadInput
 from ..kernel.address import POLICY, namespace_of
 from ..kernel.events import FORMAT, Event, in_order, sealed
 from ..kernel.heads import MAINLINE, advance, erased, lanes_now
-from ..kernel.people import Arrival
+from ..kernel.people import Arrival, Desk
 from ..kernel.policy import Policy
 from ..kernel.travel import malformed, objection
 from ..store import Store
@@ -33,6 +33,9 @@ class Held(msgspec.Struct, frozen=True):
     # Only if a person may let it in. A line with a secret is never copied.
     event: Event | None = None
     lane: str = MAINLINE
+
+    def __str__(self) -> str:
+        return f"{self.where}: held back. {self.reason} See trueup review."
 
 
 class Intake(NamedTuple):
@@ -99,14 +102,20 @@ def held_lines(store: Store) -> list[Held]:
     return [line for line in held if not (line.event and line.event.id in known)]
 
 
-def settle_held(ledger: Ledger, where: str, *, admit: bool) -> None:
+def settle_held(ledger: Ledger, desk: Desk, where: str, *, admit: bool) -> None:
     line = next((line for line in held_lines(ledger.store) if line.where == where), None)
     if line is None or (admit and not line.event):
         raise BadInput("No such journal line is waiting to be let in. See trueup review.")
     if admit and line.event:
         ledger.append([(line.event, line.lane)], made_here=False)
+        desk.admit(line.event, ledger.tip.seq)
     ledger.store.notes.forget(_HELD, [where])
     ledger.store.notes.put(_DISMISSED, {where: line.reason})
+
+
+def forget_files(ledger: Ledger, paths: Iterable[str]) -> None:
+    notes, paths = ledger.store.notes, set(paths)
+    notes.forget(_HELD, [at for at in notes.all(_HELD) if at.rpartition(":")[0] in paths])
 
 
 def forget_held(ledger: Ledger, address: str) -> None:
@@ -161,8 +170,7 @@ def _keep_held(ledger: Ledger, read: list[str], held: list[Held]) -> list[Held]:
     notes = ledger.store.notes
     dismissed = notes.some(_DISMISSED, [line.where for line in held])
     held = [line for line in held if dismissed.get(line.where) != line.reason]
-    files = {where.rpartition(":")[0] for where in read}
-    notes.forget(_HELD, [at for at in notes.all(_HELD) if at.rpartition(":")[0] in files])
+    forget_files(ledger, {where.rpartition(":")[0] for where in read})
     notes.put(_HELD, {line.where: msgspec.json.encode(line).decode() for line in held})
     for address in ledger.erased:
         forget_held(ledger, address)

@@ -13,6 +13,9 @@ from ..kernel.people import Arrival
 from ..kernel.policy import CONSTITUTION, Policy
 from ..store import Store
 
+# Notes the addresses whose erased text may still lie in free pages of the store's files.
+UNSCRUBBED = "unscrubbed"
+
 _FINGERPRINT = constitution.fingerprint()
 
 
@@ -66,6 +69,7 @@ class Ledger:
             if doomed := [row.pos for row in history if row.event.id in gone and row.event.body]:
                 self.store.log.strip_text(doomed)
                 self.store.sessions.forget_answers()
+                self.store.notes.put(UNSCRUBBED, {address: ""})
                 self.erased.add(address)
             heads[address] = fold([(row.event, row.lane) for row in history])
         return heads

@@ -37,13 +37,13 @@ class Question(msgspec.Struct, frozen=True):
     limit: int | None = None
     at: str | None = None
     # The most characters that the caller's client passes on whole.
-    room: int = ALL
+    room: int | None = None
 
 
 def recall(call: Call, question: Question) -> Reply:
-    room = question.room - call.tell_changes()
+    room = (question.room or ALL) - call.tell_changes()
     query, place = question.query, question.place
-    limit = question.limit or (_FOUND if query else _LISTED)
+    limit = min(question.limit or (_FOUND if query else _LISTED), ALL)
     ref = _as_ref(query, place)
     reader = call.reader
     if question.at:

@@ -8,16 +8,26 @@ from typing import Literal
 import msgspec
 
 from ..errors import BadInput
-from ..kernel.address import domain_of, key_of, namespace_of, parse_address, quoted
-from ..kernel.constitution import AUDIT_SAMPLE
+from ..kernel.address import domain_of, key_of, namespace_of, parse_address, parse_place, quoted
+from ..kernel.constitution import AUDIT_SAMPLE, FREEZES_AFTER
 from ..kernel.content import prose_of
 from ..kernel.decide import check_room, standing_length
 from ..kernel.entry import Entry
-from ..kernel.heads import DROPPED, MAINLINE, Head, State, age_counts_from, lanes_now, seen_from
+from ..kernel.heads import (
+    DROPPED,
+    MAINLINE,
+    Head,
+    Heads,
+    State,
+    age_counts_from,
+    lanes_now,
+    seen_from,
+)
 from ..kernel.people import Desk, why_outdated
 from ..kernel.policy import audit_address
 from ..kernel.refusal import Refusal
-from .intake import held_lines
+from ..kernel.scopes import Access
+from .intake import Held, held_lines
 from .ledger import Ledger
 from .lookups import dependents, heads_named, policy_state
 from .reader import Reader
@@ -45,16 +55,20 @@ def queue(reader: Reader, branches: Collection[str]) -> list[Item]:
         *(_proposal(reader, head, state) for state in waiting for head in state.proposals),
         *(_noted(reader, h, state) for state in noted for h in _heads(state) if h.noted and h.live),
         *_vanished(reader, branches),
-        *(
-            Item(
-                "held",
-                line.where,
-                line.reason,
-                outdated="" if line.event else "it cannot be stored",
-            )
-            for line in held_lines(reader.store)
-        ),
+        *(_held(reader, line) for line in held_lines(reader.store)),
         *_audit(reader),
+    ]
+
+
+def frozen(reader: Reader, within: str) -> list[Entry]:
+    place = parse_place(within)
+    if place.namespace not in FREEZES_AFTER:
+        raise BadInput(f"{place.namespace} never freeze. Name one of {', '.join(FREEZES_AFTER)}.")
+    heads = reader.store.heads.in_namespace(place.namespace)
+    return [
+        reader.entry(head, State(head.event.address))
+        for head in sorted(heads, key=lambda head: head.since, reverse=True)
+        if head.live and head.is_frozen(reader.now) and head.event.address.startswith(f"{place}/")
     ]
 
 
@@ -78,19 +92,22 @@ def sign_audit(ledger: Ledger, desk: Desk, month: str) -> None:
     desk.set_policy(current, "audit")
 
 
+def freezable(ledger: Ledger, ref: str) -> Heads:
+    if heads := tuple(head for head in heads_named(ledger, ref) if head.live and head.freezes):
+        return heads
+    raise BadInput(f"{quoted(ref)} is not a live decision, reading or output, so it never freezes.")
+
+
 def reactivate(ledger: Ledger, desk: Desk, refs: Sequence[str]) -> None:
     for ref in refs:
-        heads = tuple(head for head in heads_named(ledger, ref) if head.live and head.freezes)
-        if not heads:
-            raise BadInput(f"{quoted(ref)} is not a live decision, reading or output.")
-        for lane in {head.lane for head in heads}:
-            desk.reactivate(tuple(head for head in heads if head.lane == lane))
+        for head in freezable(ledger, ref):
+            desk.reactivate(head)
 
 
-def keep_as_fact(ledger: Ledger, desk: Desk, ref: str, address: str | None, lane: str) -> None:
-    heads = [head for head in heads_named(ledger, ref) if head.live and head.freezes]
-    if len(heads) != 1:
-        raise BadInput(f"{quoted(ref)} does not name one live decision, reading or output.")
+def keep_as_fact(ledger: Ledger, desk: Desk, ref: str, address: str | None, lane: str) -> str:
+    heads = freezable(ledger, ref)
+    if heads[1:]:
+        raise BadInput(f"{quoted(ref)} has several values. Give the ref of one.")
     origin = heads[0].event.address
     address = parse_address(address or f"facts/{domain_of(origin)}/{key_of(origin)}")
     if namespace_of(address) != "facts":
@@ -99,9 +116,11 @@ def keep_as_fact(ledger: Ledger, desk: Desk, ref: str, address: str | None, lane
     if there.live:
         raise Refusal("unseen-version", f"{there.live[0].ref} exists. Give another address.")
     desk.keep_as_fact(heads[0], address, there, ledger.policy)
+    return f"{address}@{desk.arrivals[-1][0].seq}"
 
 
-def settle_branch(ledger: Ledger, desk: Desk, reader: Reader, branch: str, *, adopt: bool) -> None:
+def settle_branch(ledger: Ledger, desk: Desk, branch: str, *, adopt: bool) -> None:
+    reader = Reader(ledger, Access(), MAINLINE)
     addresses = [state.address for state in _by_branch(reader).get(branch, ())]
     if not addresses:
         raise BadInput(f"There are no unmerged facts from {quoted(branch)}. See trueup review.")
@@ -153,6 +172,15 @@ def _noted(reader: Reader, head: Head, state: State) -> Item:
     words = ", ".join(map(repr, reader.ledger.policy.listed(prose_of(head.event), "prompt")))
     summary = f"word list: {head.event.agent} wrote {words or 'a word that was listed then'}"
     return Item("noted", head.ref, summary, [reader.entry(head, state)])
+
+
+def _held(reader: Reader, line: Held) -> Item:
+    summary = f"journal: {line.reason}"
+    if not (event := line.event):
+        return Item("held", line.where, summary, outdated="it can never be stored")
+    version = Head(event, line.lane, age_counts_from(event), "")
+    summary += f" {event.agent} made it: {' '.join((event.kind, *event.data.values()))}."
+    return Item("held", line.where, summary, [reader.entry(version, State(event.address))])
 
 
 def _by_branch(reader: Reader) -> dict[str, list[State]]:

@@ -81,6 +81,10 @@ class Log:
     def versions(self, address: str, seq: int) -> list[Event]:
         return [row.event for row in self._select("r.address = ? AND r.seq = ?", (address, seq))]
 
+    def under(self, place: str) -> list[Logged]:
+        """The events of every entry in a `namespace/domain`. The character after `/` is `0`."""
+        return self._select("r.address > ? AND r.address < ?", (f"{place}/", f"{place}0"))
+
     def erasures(self) -> list[Logged]:
         return self._select("r.kind = 'erase'", ())
 

@@ -50,9 +50,8 @@ class Document(NamedTuple):
         carriage = self.line_end[:-1]
         after, bare = list(self.after or [""]), [line.strip() for line in self.after]
         if NOT_IN_THE_LOG in bare:
-            start = bare.index(NOT_IN_THE_LOG) + 1
-            end = next((i for i in range(start, len(bare)) if bare[i].startswith("#")), len(bare))
-            end = max(i for i in range(start - 1, end) if bare[i]) + 1
+            start = bare.index(NOT_IN_THE_LOG)
+            end = max(i for i in range(start, _section_end(bare, start)) if bare[i]) + 1
             after[end:end] = (line + carriage for line in typed)
         else:
             ending = [""] if bare and bare[0] else []
@@ -61,7 +60,25 @@ class Document(NamedTuple):
             )
         return self._replace(after=after)
 
+    def without_imported(self, numbers: set[int]) -> "Document":
+        """Without these lines of the file, as far as they stand under "Not in the log"."""
+        bare = [line.strip() for line in self.after]
+        if NOT_IN_THE_LOG not in bare:
+            return self
+        start, first = bare.index(NOT_IN_THE_LOG), len(self.before) + len(self.block) + 3
+        end = _section_end(bare, start)
+        kept = [i for i in range(start, end) if first + i not in numbers]
+        if all(bare[i] in ("", NOT_IN_THE_LOG, HINT) for i in kept):
+            kept = []
+        after = [*self.after[:start], *(self.after[i] for i in kept), *self.after[end:]]
+        return self._replace(after=after if any(map(str.strip, after)) else [""])
+
     def content(self) -> bytes:
         block = self.line_end.join((BEGIN, *self.block, END)) + self.line_end[:-1]
         text = self.byte_order_mark + "\n".join((*self.before, block, *self.after))
         return text.encode("utf-8", "surrogateescape")
+
+
+def _section_end(lines: list[str], heading: int) -> int:
+    later = range(heading + 1, len(lines))
+    return next((i for i in later if lines[i].startswith(("# ", "## "))), len(lines))

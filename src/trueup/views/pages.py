@@ -8,7 +8,6 @@ from msgspec.structs import replace
 
 from ..config import Config, Page, Section
 from ..kernel.address import domain_of, parse_place
-from ..kernel.constitution import SHARED
 from ..kernel.entry import Entry
 from ..kernel.heads import State
 from ..kernel.shelves import Shelf
@@ -32,8 +31,6 @@ class Rendered(NamedTuple):
 class View(NamedTuple):
     path: str
     title: str
-    # The namespaces whose writes can change it.
-    shows: tuple[str, ...]
     body: Callable[[Reader], Rendered]
 
     def render(self, reader: Reader) -> Rendered:
@@ -46,13 +43,13 @@ class View(NamedTuple):
 
 def views_of(config: Config) -> list[View]:
     views = [
-        View(config.views.now, "Now", SHARED, _now),
-        View(config.views.memory, "Memory", ("facts",), partial(_memory, config)),
-        View(config.views.log, "Log", ("decisions", "work"), _log),
+        View(config.views.now, "Now", _now),
+        View(config.views.memory, "Memory", partial(_memory, config)),
+        View(config.views.log, "Log", _log),
     ]
     pages = [_domain_page(config, name, domain.page) for name, domain in config.domains.items()]
     for page in (*pages, *config.pages):
-        views.append(View(page.path, page.title or page.path, SHARED, partial(_composed, page)))
+        views.append(View(page.path, page.title or page.path, partial(_composed, page)))
     return [view for view in views if view.path]
 
 
@@ -106,7 +103,8 @@ def _domain_page(config: Config, domain: str, path: str) -> Page:
 
 
 def _composed(page: Page, reader: Reader) -> Rendered:
-    groups, missing = [], []
+    groups: list[Group] = []
+    missing: list[str] = []
     standing = _merged(reader.marked("standing")).states
     for section in page.sections:
         if section.anchors:

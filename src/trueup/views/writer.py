@@ -32,6 +32,13 @@ class Update(NamedTuple):
     # How many lines that were typed into the block move below it.
     moved: int = 0
 
+    @property
+    def notice(self) -> str:
+        """What whoever caused the update should be told."""
+        lines = "A line" if self.moved == 1 else f"{self.moved} lines"
+        moved = f'{lines} typed into {self.path} moved under "Not in the log".' * bool(self.moved)
+        return " ".join(filter(None, (self.problem, moved)))
+
 
 def reader_for_views(ledger: Ledger, lane: str) -> Reader:
     """Anyone can read a file, so a view shows only what is shared and not private."""
@@ -103,7 +110,7 @@ class ViewWriter:
         return set(answer)
 
     def purge(self, views: Iterable[View], doomed: Callable[[str], bool]) -> None:
-        """Take lines out of every view and every backup of one, wherever in the file they are."""
+        """Take lines out of these views and of every backup, wherever in the file they are."""
         files = (self._checkout.inside(view.path) for view in views)
         for file in (*files, *(self._checkout.store_folder / "views").glob("*/*")):
             content = file.read_bytes() if file and file.is_file() else b""

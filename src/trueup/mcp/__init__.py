@@ -1,0 +1,96 @@
+"""The MCP server. It parses, calls and prints, and holds no rule."""
+
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import anyio
+import mcp_types as types
+from mcp.server.context import ServerRequestContext
+from mcp.server.lowlevel import Server
+from mcp.server.stdio import stdio_server
+
+from ..checkout import Checkout
+from ..errors import BadInput, TrueupError
+from ..kernel.entry import one_line
+from ..kernel.reply import Refused
+from ..project import Project
+from ..project.callers import client_name
+from ..project.workspace import Workspace
+from .tools import TOOLS, Arguments
+
+_INSTRUCTIONS = (
+    "This project's shared memory. Call brief first, and pass each reply's context to the next"
+    " call. Memory outranks your recollection. Record lasting facts, decisions and work with"
+    " remember."
+)
+# Gemini CLI adds the first to every call, and models take the second for a query.
+_TOLERATED = {"wait_for_previous", "address"}
+
+
+class _Tools:
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._project: Project | None = None
+
+    async def list(self, *_: object) -> types.ListToolsResult:
+        return types.ListToolsResult(tools=[_described(name) for name in TOOLS])
+
+    async def call(
+        self, request: ServerRequestContext[Any], params: types.CallToolRequestParams
+    ) -> types.CallToolResult:
+        client = request.session.client_params
+        agent = client_name(client.client_info.name if client else "")
+        try:
+            text, failed = self._answer(agent, params.name, params.arguments or {}), False
+        except Refused as refused:
+            text, failed = str(refused.reply), True
+        except TrueupError as error:
+            text, failed = one_line(f"error ({error.code}): {error}"), True
+        return types.CallToolResult(content=[types.TextContent(text=text)], is_error=failed)
+
+    def _answer(self, agent: str, name: str, arguments: Arguments) -> str:
+        if name not in TOOLS:
+            raise BadInput(f"There is no such tool. Use {', '.join(TOOLS)}.")
+        # Opened on first use, so that a server started before `init` works after it.
+        self._project = self._project or Project(Workspace(Checkout.find(self._folder), agent))
+        self._project.workspace.agent = agent
+        reply = TOOLS[name].call(self._project, arguments)
+        if unknown := arguments.keys() - TOOLS[name].properties.keys() - _TOLERATED:
+            reply.notes.append(f"{name} has no argument {', '.join(sorted(unknown))[:200]}.")
+        return str(reply)
+
+
+def server(folder: Path) -> Server[Any]:
+    tools = _Tools(folder)
+    return Server(
+        "trueup",
+        version=version("trueup"),
+        instructions=_INSTRUCTIONS,
+        on_list_tools=tools.list,
+        on_call_tool=tools.call,
+    )
+
+
+def serve_stdio(folder: Path) -> None:
+    async def serve() -> None:
+        async with stdio_server() as (incoming, outgoing):
+            await served.run(incoming, outgoing, served.create_initialization_options())
+
+    served = server(folder)
+    anyio.run(serve)
+
+
+def _described(name: str) -> types.Tool:
+    tool = TOOLS[name]
+    schema: dict[str, Any] = {"type": "object", "properties": tool.properties}
+    if tool.read_only:
+        hints = types.ToolAnnotations(read_only_hint=True, open_world_hint=False)
+    else:
+        hints = types.ToolAnnotations(destructive_hint=False, open_world_hint=False)
+    return types.Tool(
+        name=name,
+        description=tool.description,
+        input_schema=schema | ({"required": list(tool.required)} if tool.required else {}),
+        annotations=hints,
+    )

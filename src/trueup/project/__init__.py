@@ -1,0 +1,180 @@
+"""A project's memory, with the same verbs as the command line and the MCP tools."""
+
+import os
+from collections.abc import Callable, Iterable, Sequence
+from datetime import date
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
+
+from msgspec.structs import replace
+
+from ..errors import BadInput
+from ..kernel.address import parse_address, parse_place
+from ..kernel.constitution import MAX_QUERY
+from ..kernel.context import Caller
+from ..kernel.reply import Reply
+from ..kernel.writes import Write
+from ..memory.recall import Flag, Question
+from ..store.log import Filter
+from .workspace import Workspace
+
+if TYPE_CHECKING:
+    from ..adopt.importer import Report as ImportReport
+    from ..memory.history import Record
+    from ..memory.integrity import Verdict
+    from .people import People
+    from .sync import Report as SyncReport
+
+# What only one verb needs is imported there, so that the everyday commands start quickly.
+
+
+class Project:
+    """Each verb returns its reply, or raises `Refused` or `BadInput`."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self.workspace = workspace
+        self._memory = workspace.memory
+
+    @property
+    def root(self) -> Path:
+        return self.workspace.checkout.root
+
+    @property
+    def people(self) -> "People":
+        """Decisions for a person at a terminal. For anyone else, each is refused."""
+        from .people import People
+
+        return People(self.workspace)
+
+    def brief(self, task: str = "", *, context: str | None = None) -> Reply:
+        """Where the project stands, with what matches the task. With no context, a new session."""
+        return self._reply(lambda caller: self._memory.brief(caller, _query(task), context))
+
+    def recall(
+        self,
+        query: str = "",
+        *,
+        within: str | None = None,
+        flag: Flag | None = None,
+        limit: int | None = None,
+        at: int | date | str | None = None,
+        context: str | None = None,
+        room: int | None = None,
+    ) -> Reply:
+        """An entry by its address, a search, or with no query a list. `room` is in characters."""
+        if limit is not None and limit < 1:
+            raise BadInput(f"The limit is {limit}. Give 1 or more.")
+        point = at.isoformat() if isinstance(at, date) else None if at is None else str(at)
+        place = parse_place(within) if within else None
+        question = Question(_query(query), place, flag, limit, point, room)
+        return self._reply(lambda caller: self._memory.recall(caller, question, context))
+
+    def remember(
+        self,
+        address: str,
+        text: str | None = None,
+        *,
+        source: str | None = None,
+        until: date | str | None = None,
+        based_on: str | Iterable[str] = (),
+        replace: str | Iterable[str] = (),
+        pin: bool | None = None,
+        rule: bool = False,
+        done: bool = False,
+        retire: bool = False,
+        owner: str | None = None,
+        why: str | None = None,
+        successor: str | None = None,
+        context: str | None = None,
+    ) -> Reply:
+        """Write one entry. With no context, as a session that has read nothing."""
+        day = until.isoformat() if isinstance(until, date) else until
+        write = Write(
+            address=address,
+            text=text,
+            source=source,
+            until=day,
+            based_on=_several(based_on),
+            replace=_several(replace),
+            pin=pin,
+            rule=rule,
+            done=done,
+            retire=retire,
+            owner=owner,
+            why=why,
+            successor=successor,
+        )
+        return self.remember_all([write], context=context)
+
+    def remember_all(self, writes: Sequence[Write], *, context: str | None = None) -> Reply:
+        """Several writes that land together or not at all."""
+        return self._reply(lambda who: self._memory.remember(who, self._aimed(writes), context))
+
+    def delegate(self, task: str, scopes: str | Iterable[str] = (), *, context: str) -> Reply:
+        """A context for a sub-agent, with only these scopes and nothing read."""
+        return self._reply(lambda who: self._memory.delegate(who, task, _several(scopes), context))
+
+    def log(
+        self, address: str | None = None, *, within: str | None = None, limit: int = 20
+    ) -> "list[Record]":
+        """The latest events, newest first."""
+        from ..memory.history import history
+
+        entry = parse_address(address.partition("@")[0]) if address else None
+        only = Filter(entry, *(parse_place(within) if within else ()))
+        with self.workspace.call() as (caller, _), self._memory.looking(caller) as reader:
+            return history(reader, only, limit)
+
+    def import_files(self, *paths: str | os.PathLike[str], dry_run: bool = False) -> "ImportReport":
+        """Bring in handwritten memory. Relative paths start at the project's root."""
+        from .importing import import_files
+
+        return import_files(self.workspace, [self.root / path for path in paths], dry_run=dry_run)
+
+    def sync(self, *, check: bool = False) -> "SyncReport":
+        """Bring the journal and every view up to date or, with `check`, say what would change."""
+        from . import sync
+
+        return sync.check(self.workspace) if check else sync.sync(self.workspace)
+
+    def verify(self) -> "Verdict":
+        """Look for a changed, removed or inserted row in the log."""
+        from ..memory.integrity import verify
+
+        with self._memory.reading() as ledger:
+            return verify(ledger)
+
+    def backup(self, file: str | os.PathLike[str]) -> int:
+        """Write the whole log to a file, and return the number of events."""
+        from .backups import back_up
+
+        return back_up(self.workspace, Path(file))
+
+    def close(self) -> None:
+        self.workspace.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _reply(self, ask: Callable[[Caller], Reply]) -> Reply:
+        with self.workspace.call() as (caller, notes):
+            reply = ask(caller)
+        return replace(reply, notes=[*reply.notes, *notes]) if notes else reply
+
+    def _aimed(self, writes: Sequence[Write]) -> Sequence[Write]:
+        """With each section title replaced by the address that it stands for."""
+        config = self.workspace.config
+        return [replace(write, address=config.target(write.address)) for write in writes]
+
+
+def _several(values: str | Iterable[str]) -> tuple[str, ...]:
+    return (values,) if isinstance(values, str) else tuple(values)
+
+
+def _query(text: str) -> str:
+    if len(text) > MAX_QUERY:
+        raise BadInput(f"A query or task has at most {MAX_QUERY:,} characters. Shorten it.")
+    return text.strip()

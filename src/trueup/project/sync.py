@@ -1,0 +1,126 @@
+"""Bringing a checkout's files up to date with the log, or saying how they are not."""
+
+import time
+from collections.abc import Iterable, Iterator
+from difflib import unified_diff
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+
+from ..checkout import Checkout
+from ..kernel.context import Caller
+from ..kernel.entry import Entry
+from ..kernel.heads import MAINLINE
+from ..memory.intake import held_lines
+from ..store.sqlite import LOG_FILE, SESSIONS_FILE
+from ..views.writer import Update, reader_for_views
+from .erasure import finish_erasures
+from .workspace import Workspace
+
+
+class Finding(msgspec.Struct, frozen=True):
+    kind: Literal["stale", "outdated", "view", "journal"]
+    path: str | None
+    line: int | None
+    message: str
+
+
+class Report(msgspec.Struct, frozen=True, kw_only=True):
+    # The views that were rewritten or, in a check, would be.
+    views: list[str]
+    findings: list[Finding]
+    stale: list[Entry]
+    notes: list[str] = []
+    diff: str = ""
+    # Events taken from this checkout's journal, and written to it again.
+    taken: int = 0
+    written: int = 0
+
+    @property
+    def ok(self) -> bool:
+        return not self.findings
+
+
+def sync(workspace: Workspace, *, journal: bool = True) -> Report:
+    with workspace.call(refresh=False) as (caller, _):
+        views = workspace.views
+        taken, written = workspace.journal.mend() if workspace.journal and journal else (0, 0)
+        finish_erasures(workspace)
+        with workspace.memory.reading() as ledger:
+            reader = reader_for_views(ledger, caller.lane)
+            updates = [workspace.writer.refresh(reader, view) for view in views]
+            held = [
+                Finding("journal", path, int(number), str(line))
+                for line in held_lines(ledger.store)
+                for path, _, number in [line.where.rpartition(":")]
+            ]
+        return Report(
+            views=[update.path for update in updates if update.after],
+            findings=[*_view_findings(updates), *held],
+            stale=_stale(workspace, caller),
+            notes=[update.notice for update in updates if update.moved and not update.problem],
+            taken=taken,
+            written=written,
+        )
+
+
+def check(workspace: Workspace) -> Report:
+    with workspace.call(refresh=False) as (caller, _), workspace.memory.reading() as ledger:
+        reader = reader_for_views(ledger, caller.lane)
+        updates = [workspace.writer.plan(reader, view) for view in workspace.views]
+        ignored = workspace.writer.ignored(reader, workspace.views)
+        stale = _stale(workspace, caller)
+
+    def counts(update: Update) -> bool:
+        """A fresh clone has no untracked views, and a branch leaves the tracked ones behind."""
+        if update.path in ignored:
+            return update.state == "outdated" or not workspace.checkout.repository
+        return caller.lane == MAINLINE and not workspace.untracked
+
+    behind = [update for update in updates if update.after and counts(update)]
+    findings = [
+        *(Finding("stale", None, None, _stale_message(entry)) for entry in stale),
+        *_view_findings(updates),
+        *(
+            Finding("outdated", u.path, None, f"{u.path} is {u.state}. Run trueup sync.")
+            for u in behind
+        ),
+    ]
+    views, diff = [update.path for update in behind], "".join(map(_diff, behind))
+    return Report(views=views, findings=findings, stale=stale, diff=diff)
+
+
+def set_store_aside(checkout: Checkout) -> Path:
+    """Keep a damaged store's files, and leave room for a new one."""
+    aside = checkout.store_folder / f"damaged-{time.strftime('%Y%m%dT%H%M%SZ', time.gmtime())}"
+    aside.mkdir(exist_ok=True)
+    for name in (LOG_FILE, SESSIONS_FILE):
+        for file in checkout.store_folder.glob(f"{name}*"):
+            file.replace(aside / file.name)
+    return aside
+
+
+def _stale(workspace: Workspace, caller: Caller) -> list[Entry]:
+    with workspace.memory.looking(caller) as reader:
+        rows = map(reader.row, reader.marked("expired").states)
+        entries = (entry for row in rows for entry in row.entries if not entry.branch)
+        return [entry for entry in entries if "stale" in entry.flags]
+
+
+def _stale_message(entry: Entry) -> str:
+    return (
+        f"{entry.ref} is STALE: it held until {entry.until}. Renew it with --until, or retire it."
+    )
+
+
+def _view_findings(updates: Iterable[Update]) -> Iterator[Finding]:
+    return (Finding("view", u.path, None, u.problem) for u in updates if u.problem)
+
+
+def _diff(update: Update) -> str:
+    before, after = (
+        text.decode(errors="replace").splitlines() for text in (update.before, update.after)
+    )
+    lines = unified_diff(before, after, update.path, update.path, n=1, lineterm="")
+    return "".join(f"{line}\n" for line in lines)
