@@ -40,7 +40,7 @@ class Entry(msgspec.Struct, frozen=True, omit_defaults=True):
 
     @property
     def labels(self) -> list[str]:
-        labels = [] if self.status == "current" else [self.status.upper()]
+        labels = [] if self.status == "current" else [" ".join((self.status.upper(), *self.awaits))]
         labels += ["RULE"] if self.rule else ["PINNED"] if self.pinned else []
         for flag in self.flags:
             labels.append(f"UNMERGED on {self.branch}" if flag == "unmerged" else flag.upper())
@@ -53,7 +53,6 @@ class Entry(msgspec.Struct, frozen=True, omit_defaults=True):
             str(self.date),
             self.until and f"until {self.until}",
             self.owner and f"owner {self.owner}",
-            self.awaits and f"awaits a person: {', '.join(self.awaits)}",
             self.source,
         ]
         return [detail for detail in details if isinstance(detail, str) and detail]
@@ -93,7 +92,7 @@ def entry_of(head: Head, state: State, now: datetime.datetime, *, person: bool =
         until=event.until,
         pinned=event.pin,
         rule=event.rule,
-        owner=None if withheld else said.owner or None,
+        owner=None if withheld or event.imported else said.owner or None,
         branch=head.lane if "unmerged" in flags else None,
         freezes=None if frozen else _freezing_day(head, now),
         awaits=event.awaits,

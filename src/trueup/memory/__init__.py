@@ -1,6 +1,6 @@
 """`Memory` is the only door: load, decide, append, in one transaction."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TypeVar
 
@@ -33,10 +33,18 @@ class Memory:
         self.erased: set[str] = set()
         self._last: Ledger | None = None
 
-    def brief(self, caller: Caller, task: str = "", context: str | None = None) -> Reply:
+    def brief(
+        self,
+        caller: Caller,
+        task: str = "",
+        context: str | None = None,
+        reminders: Callable[[Call], Iterable[str]] = lambda _: (),
+    ) -> Reply:
+        """`reminders` gives what the jobs above memory want every session to be told."""
         with self.reading() as ledger:
             self._tidy_once_a_day(ledger)
-            return brief(Call.resume(ledger, caller, context, task), task)
+            call = Call.resume(ledger, caller, context, task)
+            return brief(call, task, reminders(call))
 
     def recall(self, caller: Caller, question: Question, context: str | None = None) -> Reply:
         with self.reading() as ledger:

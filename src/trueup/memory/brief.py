@@ -1,7 +1,14 @@
 """The brief: the current page, the rules and the facts that match the task, for one caller."""
 
+from collections import Counter
+from collections.abc import Iterable
+from itertools import islice
+
+from ..kernel.address import domain_of, key_of
 from ..kernel.constitution import LOAD_BEARING, MAX_BRIEF
+from ..kernel.entry import Entry
 from ..kernel.reply import Reply, Section
+from ..kernel.shelves import Shelf
 from .call import Call, length
 from .page import current_page, fit, group, rules_and_pins
 from .reader import Listing, Reader
@@ -9,44 +16,63 @@ from .search import search
 
 _MATCHES = 12
 _ROOM_FOR_CHANGES = 2_000
-_ROOM_FOR_DOMAINS = 400
+_ROOM_FOR_INDEX, _HISTORY, _KEYS = 800, 100, 30
+_REMINDERS, _REMINDER = 4, 250
 # For a group's title and its count of what is left out; then for notes and the context.
 _FRAME, _FOOTER = 100, 500
 
 
-def brief(call: Call, task: str) -> Reply:
+def brief(call: Call, task: str, reminders: Iterable[str] = ()) -> Reply:
     reader = call.reader
     groups = [*rules_and_pins(reader), *current_page(reader, MAX_BRIEF)]
     if task:
         matches = Listing(search(reader, task, _MATCHES, namespaces=LOAD_BEARING))
         groups.insert(3, group(reader, "For this task", matches, "recall QUERY", 6))
-    budget = MAX_BRIEF - _ROOM_FOR_DOMAINS - _FOOTER - _FRAME * sum(bool(g.total) for g in groups)
-    budget -= call.tell_changes(_ROOM_FOR_CHANGES)
+    budget = MAX_BRIEF - _ROOM_FOR_INDEX - _FOOTER - _FRAME * sum(bool(g.total) for g in groups)
+    said = [reminder[:_REMINDER] for reminder in islice(reminders, _REMINDERS)]
+    budget -= sum(map(len, said))
+    standing = length(
+        entry for some in rules_and_pins(reader) for r in some.rows for entry in r.entries
+    )
+    budget -= call.tell_changes(max(0, min(_ROOM_FOR_CHANGES, budget - standing)))
     fitted = fit(groups, budget, lambda entry: length([entry]))
     sections = [Section(f.title, call.show(f.rows), f.left_out, f.more) for f in fitted]
-    shown = sum(
-        entry.address.startswith("facts/") and entry.status == "current" and not entry.branch
-        for section in sections
-        for entry in section.entries
-    )
-    if note := _other_facts(reader, shown):
-        call.notes.append(note)
-    elif not any(section.entries or section.left_out for section in sections):
+    shown = [entry for section in sections for entry in section.entries]
+    call.notes += (*said, *filter(None, (_other_facts(reader, shown), _history(reader))))
+    if not (shown or call.notes):
         call.notes.append("Nothing to report yet. Record what you learn with remember.")
     return call.reply(*sections)
 
 
-def _other_facts(reader: Reader, shown: int) -> str:
-    counts = sorted(reader.counts("facts").items(), key=lambda item: (-item[1], item[0]))
-    left_out = sum(n for _, n in counts) - shown
-    if left_out <= 0:
+def _other_facts(reader: Reader, shown: list[Entry]) -> str:
+    """What there is to recall: each domain's size and, while there is room, its newest keys."""
+    counts = Counter(reader.counts("facts"))
+    facts = [e for e in shown if e.address.startswith("facts/") and e.status == "current"]
+    counts -= Counter(domain_of(entry.address) for entry in facts if not entry.branch)
+    if not counts:
         return ""
-    note = (
-        f"{left_out:,} {'more ' if shown else ''}{'fact' if left_out == 1 else 'facts'} left out:"
-        " recall QUERY, or recall --in facts/DOMAIN. Domains:"
-    )
-    for listed, (domain, n) in enumerate(counts):
-        if len(note) + len(domain) > _ROOM_FOR_DOMAINS - 30:
-            return f"{note} and {len(counts) - listed:,} more."
-        note += f" {domain} {n:,},"
-    return note.removesuffix(",") + "."
+    note = f"{counts.total():,} more {'fact' if counts.total() == 1 else 'facts'} left out: "
+    note += "recall QUERY, or recall --in facts/DOMAIN."
+    domains = sorted(counts, key=lambda domain: (-counts[domain], domain))
+    room = _ROOM_FOR_INDEX - len(note) - _HISTORY
+    keys: dict[str, list[str]] = {}
+    for domain in domains:
+        if (room := room - len(domain) - 16) > 0:
+            keys[domain] = []
+    named = {entry.address for entry in facts}
+    for state in reader.shelf(Shelf("facts"), _KEYS).states if room > 0 else ():
+        domain, key = domain_of(state.address), key_of(state.address)
+        if state.address not in named and domain in keys and (room := room - len(key) - 2) > 0:
+            keys[domain].append(key)
+    parts = [
+        f"{domain} {counts[domain]:,}" + (f" ({', '.join(some)})" if some else "")
+        for domain, some in keys.items()
+    ]
+    others = [f"{len(domains) - len(keys):,} more domains"] if len(keys) < len(domains) else []
+    return f"{note} In {'; '.join((*parts, *others))}."
+
+
+def _history(reader: Reader) -> str:
+    kinds = {"decisions": reader.counts("decisions"), "work done": reader.counts("work", "done")}
+    counts = [f"{kind} {sum(some.values()):,}" for kind, some in kinds.items() if some]
+    return f"In the log, and found by recall: {', '.join(counts)}." if counts else ""

@@ -41,7 +41,9 @@ class Ledger:
         if not arrivals:
             return
         self.appended += arrivals if made_here else ()
-        self.put([*arrivals, *self._new_constitution(arrivals)], made_here=made_here)
+        noted = self._new_constitution(arrivals)
+        rows = [*noted, *arrivals] if noted and not noted[0][0].seq else [*arrivals, *noted]
+        self.put(rows, made_here=made_here)
 
     def put(self, arrivals: Sequence[Arrival], *, made_here: bool = False) -> None:
         """Add exactly these rows."""
