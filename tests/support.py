@@ -80,7 +80,7 @@ class Repo:
         (self.root / path).write_bytes(text.encode())
 
     def files_holding(self, text):
-        """Every file of the checkout and its store that has these bytes. Git's objects are packed."""
+        """The files of the checkout and its store that have these bytes."""
         files = (file for file in self.root.rglob("*") if file.is_file())
         return [file for file in files if text.encode() in file.read_bytes()]
 
