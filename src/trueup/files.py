@@ -1,6 +1,7 @@
 """Reading and replacing files in the work tree."""
 
 import os
+import stat
 from pathlib import Path
 
 from .errors import BadInput
@@ -26,23 +27,27 @@ def signature(path: str | Path) -> str:
     return f"{status.st_size} {status.st_mtime_ns} {status.st_ino}"
 
 
-def replace_file(path: Path, content: bytes, *, expected: bytes | None = None) -> bool:
+def replace_file(path: str | Path, content: bytes, *, expected: bytes | None = None) -> bool:
     """Replace the file in one step. With `expected`, only if it still holds those bytes.
 
     A link keeps pointing at the file, and the file keeps its mode.
     """
-    if path.is_symlink():
-        path = path.resolve()
-    draft = path.with_name(f".{path.name}.{os.getpid()}.trueup-tmp")
+    path = os.path.realpath(path) if os.path.islink(path) else os.fspath(path)
+    folder, name = os.path.split(path)
+    draft = os.path.join(folder, f".{name}.{os.getpid()}.trueup-tmp")
+    if folder and not os.path.isdir(folder):
+        os.makedirs(folder, exist_ok=True)
     try:
-        if not path.parent.is_dir():
-            path.parent.mkdir(parents=True, exist_ok=True)
-        draft.write_bytes(content)
-        if path.exists():
-            draft.chmod(path.stat().st_mode)
-            if expected is not None and path.read_bytes() != expected:
-                return False
-        draft.replace(path)
+        with open(draft, "wb") as output:
+            output.write(content)
+        if os.path.exists(path):
+            os.chmod(draft, stat.S_IMODE(os.stat(path).st_mode))
+            with open(path, "rb", buffering=0) as current:
+                if expected is not None and current.read() != expected:
+                    return False
+        os.replace(draft, path)
+        draft = ""
         return True
     finally:
-        draft.unlink(missing_ok=True)
+        if draft and os.path.exists(draft):
+            os.unlink(draft)

@@ -3,10 +3,12 @@
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from functools import partial
+from unittest.mock import patch
 
 import time_machine
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from support import Repo
 
 from trueup import BadInput, Refused, Write
 from trueup.config import Config
@@ -16,6 +18,7 @@ from trueup.memory.integrity import verify
 from trueup.memory.recall import Question
 from trueup.store import Store
 from trueup.store.sqlite import SQLite
+from trueup.views import pages
 from trueup.views.pages import views_of
 from trueup.views.writer import reader_for_views
 
@@ -50,8 +53,8 @@ def everything(memory):
     with memory.reading() as ledger:
         assert verify(ledger).faults == []
         readers = [reader_for_views(ledger, lane) for lane in LANES]
-        pages = [view.render(reader) for reader in readers for view in views_of(Config())]
-        return ledger.store.heads.of(ADDRESSES), [r.counts("facts") for r in readers], pages
+        drawn = [view.render(reader) for reader in readers for view in views_of(Config())]
+        return ledger.store.heads.of(ADDRESSES), [r.counts("facts") for r in readers], drawn
 
 
 @settings(max_examples=60)
@@ -77,3 +80,21 @@ def test_replaying_the_log_in_any_order_gives_the_same_state_and_pages(steps, ch
                 ledger.put([row])
 
         assert everything(replayed) == everything(lived)
+
+
+@settings(max_examples=25)
+@given(steps)
+def test_pages_redrawn_write_by_write_equal_pages_drawn_afresh(tmp_path_factory, steps):
+    repo = Repo(tmp_path_factory.mktemp("redrawn"))
+    repo.ok("init")
+    with (
+        time_machine.travel(datetime(2030, 3, 10, tzinfo=UTC), tick=False) as clock,
+        patch.object(pages, "SHORTEST_ROW", 7_000),
+        repo.open() as memory,
+    ):
+        for address, text, options, _, hours, _ in steps:
+            clock.shift(timedelta(hours=hours))
+            with suppress(Refused, BadInput):
+                context = memory.recall(address).context
+                memory.remember(address, text, source="s", context=context, **options)
+            assert memory.sync(check=True).diff == ""

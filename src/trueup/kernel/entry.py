@@ -16,7 +16,7 @@ Flag = Literal["stale", "disputed", "unmerged", "source-changed", "basis-changed
 _UNPRINTABLE = re.compile("[\0-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
 
 
-class Entry(msgspec.Struct, frozen=True, omit_defaults=True):
+class Entry(msgspec.Struct, frozen=True, omit_defaults=True, cache_hash=True):
     """One value of an entry. A frozen one is a stub, with no text or source."""
 
     address: str
@@ -25,7 +25,7 @@ class Entry(msgspec.Struct, frozen=True, omit_defaults=True):
     text: str | None
     source: str | None
     status: Literal["current", "done", "retired", "pending", "frozen"]
-    flags: list[Flag]
+    flags: tuple[Flag, ...]
     date: datetime.date
     until: datetime.date | None = None
     pinned: bool = False
@@ -87,7 +87,7 @@ def entry_of(head: Head, state: State, now: datetime.datetime, *, person: bool =
         text=None if withheld else text_of(head),
         source=None if withheld else said.source or None,
         status="frozen" if frozen and head.live else head.status,
-        flags=flags,
+        flags=tuple(flags),
         date=(event.dated or event.at).date(),
         until=event.until,
         pinned=event.pin,

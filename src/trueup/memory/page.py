@@ -1,6 +1,7 @@
 """The current page, for the brief and for NOW.md, and how a page is fitted to its budget."""
 
 from collections.abc import Callable, Iterable, Sequence
+from heapq import heapify, heappop, heappush
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -11,8 +12,9 @@ from ..kernel.heads import State
 from ..kernel.shelves import Shelf
 from .reader import Listing, Reader, Row
 
-# No row is shorter, so a budget says how many are worth loading.
-SHORTEST_ROW = 60
+# Few rows are shorter, so a budget says how many are worth loading.
+SHORTEST_ROW = 90
+_MISSES = 3
 
 
 class Group(NamedTuple):
@@ -79,32 +81,35 @@ def fit(
     groups: Sequence[Group], budget: int, cost: Callable[[Entry], int], *, repeat: bool = False
 ) -> list[Fitted]:
     """Whole entries or nothing, each once unless `repeat`. The group that had least goes next."""
-    queues = [iter(g.rows) for g in groups]
     taken: list[list[Row]] = [[] for _ in groups]
     left_out = [g.total for g in groups]
-    # Those with no share finish before any other starts.
-    spent = {i: 0.0 if g.share else -1.0 for i, g in enumerate(groups) if g.total}
-    misses = dict.fromkeys(spent, 0)
     placed: set[str] = set()
-    while spent:
-        i = min(spent, key=spent.__getitem__)
+    # What each has spent for its share, and how many of its rows were too long. Those with no
+    # share finish before any other starts.
+    turns = [
+        (0.0 if g.share else -1.0, i, 0, iter(g.rows)) for i, g in enumerate(groups) if g.total
+    ]
+    heapify(turns)
+    while turns:
+        spent, i, misses, rows = heappop(turns)
         share = groups[i].share
-        row = next(queues[i], None) if misses[i] < 3 else None
-        if row is None:
-            del spent[i]
-            continue
-        if not row.entries or (row.entries[0].ref in placed and not repeat):
-            left_out[i] -= len(row.entries)
-            continue
-        size = sum(map(cost, row.entries))
-        if share and size > budget:
-            misses[i] += 1
-            continue
-        budget -= size
-        left_out[i] -= len(row.entries)
-        spent[i] += size / share if share else 0
-        placed.add(row.entries[0].ref)
-        taken[i].append(row)
+        for row in rows:
+            entries = row.entries
+            if not entries or (entries[0].ref in placed and not repeat):
+                left_out[i] -= len(entries)
+                continue
+            size = sum(map(cost, entries))
+            if share and size > budget:
+                if (misses := misses + 1) == _MISSES:
+                    break
+                continue
+            budget -= size
+            left_out[i] -= len(entries)
+            placed.add(entries[0].ref)
+            taken[i].append(row)
+            if share and turns and (spent := spent + size / share) > turns[0][0]:
+                heappush(turns, (spent, i, misses, rows))
+                break
     return [Fitted(g.title, taken[i], max(0, left_out[i]), g.more) for i, g in enumerate(groups)]
 
 

@@ -16,7 +16,7 @@ from ..memory import Memory
 from ..store import Store
 from ..store.sqlite import LOG_FILE, SQLite, is_writable
 from ..views.pages import View, views_of
-from ..views.writer import ViewWriter, reader_for_views
+from ..views.writer import ViewWriter
 
 _REFRESHED = "refreshed"
 _HELD_NAMED = 5
@@ -82,11 +82,11 @@ class Workspace:
                     self.journal.folder.write(ledger, written, caller.lane)
                 key, stamp = caller.checkout, self._stamp(ledger.tip.chain, caller.lane)
                 if refresh and (written or ledger.store.notes.get(_REFRESHED, key) != stamp):
-                    reader, views = reader_for_views(ledger, caller.lane), self.views
+                    reader, views = self.writer.warm_reader(ledger, caller.lane), self.views
                     if not written or caller.lane != MAINLINE or self.untracked:
                         ignored = self.writer.ignored(reader, views)
                         views = [view for view in views if view.path in ignored]
-                    updates = [self.writer.refresh(reader, view) for view in views]
+                    updates = self.writer.redraw(reader, views)
                     notes += (update.notice for update in updates if update.notice and written)
                     ledger.store.notes.put(_REFRESHED, {key: stamp})
         except (OSError, BadInput) as error:

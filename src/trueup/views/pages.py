@@ -2,18 +2,20 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
+from operator import attrgetter
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from ..config import Config, Page, Section
 from ..kernel.address import domain_of, parse_place
+from ..kernel.constitution import SHARED
 from ..kernel.entry import Entry
-from ..kernel.heads import State
 from ..kernel.shelves import Shelf
 from ..memory.page import SHORTEST_ROW, Fitted, Group, current_page, fit, group, rules_and_pins
 from ..memory.reader import Listing, Reader, Row
-from .rows import escaped, row
+from .rows import escaped, row, size
+from .warm import recency
 
 NOTICE = "Computed by trueup from its log. Change it with `trueup remember`, not by hand."
 EMPTY = "Nothing here yet."
@@ -32,10 +34,16 @@ class View(NamedTuple):
     path: str
     title: str
     body: Callable[[Reader], Rendered]
+    # The namespaces whose changes can change it.
+    shows: tuple[str, ...] = SHARED
+    # Set when it has just been rendered.
+    rendered: Rendered | None = None
 
     def render(self, reader: Reader) -> Rendered:
+        if self.rendered:
+            return self.rendered
         lines, missing = self.body(reader)
-        return Rendered([*self.opening(), *(lines or ["", EMPTY])], missing)
+        return Rendered([*self.opening(), *(lines or ["", EMPTY])], list(missing))
 
     def opening(self) -> list[str]:
         return [f"# {escaped(self.title)}", "", NOTICE]
@@ -44,8 +52,8 @@ class View(NamedTuple):
 def views_of(config: Config) -> list[View]:
     views = [
         View(config.views.now, "Now", _now),
-        View(config.views.memory, "Memory", partial(_memory, config)),
-        View(config.views.log, "Log", _log),
+        View(config.views.memory, "Memory", partial(_memory, config), ("facts",)),
+        View(config.views.log, "Log", _log, ("decisions", "work")),
     ]
     pages = [_domain_page(config, name, domain.page) for name, domain in config.domains.items()]
     for page in (*pages, *config.pages):
@@ -68,20 +76,20 @@ def _memory(config: Config, reader: Reader) -> Rendered:
 
     def cost(entry: Entry) -> int:
         if (domain := domain_of(entry.address)) in titles:
-            return _size(entry)
+            return size(entry)
         titles[domain] = _domain_title(config, domain)
-        return _size(entry) + len(escaped(titles[domain]).encode()) + 6
+        return size(entry) + len(escaped(titles[domain]).encode()) + 6
 
-    groups = [rules, pins, group(reader, "", newest, share=1)]
-    ruled, *facts = fit(groups, MEMORY_BUDGET - _FRAME - 2 * _SECTION_FRAME, cost)
-    by_domain: dict[str, list[Row]] = {}
-    for fact in sorted(
-        (r for some in facts for r in some.rows), key=lambda r: r.address.split("/")
-    ):
-        by_domain.setdefault(domain_of(fact.address), []).append(fact)
+    rest = Group("", map(reader.row, newest.states), len(newest.states), share=1)
+    ruled, *facts = fit([rules, pins, rest], MEMORY_BUDGET - _FRAME - 2 * _SECTION_FRAME, cost)
+    by_domain: dict[str, list[Row]] = {domain: [] for domain in sorted(titles)}
+    for fact in sorted((r for some in facts for r in some.rows), key=attrgetter("address")):
+        by_domain[domain_of(fact.address)].append(fact)
     lines = _sections([ruled, *(Fitted(titles[d], rows, 0, "") for d, rows in by_domain.items())])
-    shown = (e for some in (ruled, *facts) for r in some.rows for e in r.entries)
-    left_out = sum(reader.counts("facts").values()) - sum(e.status == "current" for e in shown)
+    shown = [
+        e for some in (ruled, *facts) for r in some.rows for e in r.entries if e.status == "current"
+    ]
+    left_out = sum(reader.counts("facts").values()) - len(shown)
     return Rendered(lines + _remainder(left_out, "recall QUERY"))
 
 
@@ -89,7 +97,7 @@ def _log(reader: Reader) -> Rendered:
     limit = LOG_BUDGET // SHORTEST_ROW
     decisions = reader.shelf(Shelf("decisions"), limit)
     closed = reader.shelf(Shelf("work", status="done"), limit)
-    states = sorted(decisions.states + closed.states, key=_recency, reverse=True)
+    states = sorted(decisions.states + closed.states, key=recency, reverse=True)
     both = Listing(states, decisions.beyond + closed.beyond)
     return Rendered(
         _sections(_fit([group(reader, "Decisions and closed work", both, "log", 1)], LOG_BUDGET))
@@ -126,7 +134,7 @@ def _composed(page: Page, reader: Reader) -> Rendered:
 
 def _fit(groups: Sequence[Group], budget: int, *, repeat: bool = False) -> list[Fitted]:
     frames = sum(_SECTION_FRAME + len(g.title.encode()) for g in groups if g.total)
-    return fit(groups, budget - _FRAME - frames, _size, repeat=repeat)
+    return fit(groups, budget - _FRAME - frames, size, repeat=repeat)
 
 
 def _sections(sections: Iterable[Fitted]) -> list[str]:
@@ -135,17 +143,13 @@ def _sections(sections: Iterable[Fitted]) -> list[str]:
         if (rows or left_out) and title != last_title:
             lines += ["", f"## {escaped(title)}", *([""] if rows else [])]
             last_title = title
-        lines += (row(entry) for some in rows for entry in some.entries)
+        lines += [row(entry) for some in rows for entry in some.entries]
         lines += _remainder(left_out, more)
     return lines
 
 
 def _remainder(left_out: int, more: str) -> list[str]:
     return ["", f"{left_out:,} more left out: `trueup {more}`"] if left_out > 0 else []
-
-
-def _size(entry: Entry) -> int:
-    return len(row(entry).encode()) + 1
 
 
 def _domain_title(config: Config, domain: str) -> str:
@@ -162,8 +166,3 @@ def _merged(listing: Listing) -> Listing:
 def _without_unmerged(some: Group) -> Group:
     rows = [r._replace(entries=[e for e in r.entries if not e.branch]) for r in some.rows]
     return some._replace(rows=rows, total=sum(len(r.entries) for r in rows))
-
-
-def _recency(state: State) -> tuple[object, ...]:
-    head = state.values[-1]
-    return head.since, head.event.seq, state.address

@@ -20,9 +20,15 @@ _CODE_OR_MARKUP = re.compile(
 )
 
 
+@lru_cache(maxsize=2_048)
 def row(entry: Entry) -> str:
     labels = f" **{escaped(', '.join(entry.labels))}**" if entry.labels else ""
     return f"- `{entry.ref}`{labels}{said(entry)}"
+
+
+@lru_cache(maxsize=2_048)
+def size(entry: Entry) -> int:
+    return len(row(entry).encode()) + 1
 
 
 def said(entry: Entry) -> str:

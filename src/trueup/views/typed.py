@@ -22,9 +22,9 @@ _FURNITURE = re.compile(
 )
 
 
-def note_headings(reader: Reader, block: Iterable[str]) -> None:
+def note_headings(reader: Reader, headings: Iterable[str]) -> None:
     """So that they are known for ours once the page, or its config, has moved on."""
-    reader.store.notes.put(_HEADINGS, {line: "" for line in block if line.startswith("#")})
+    reader.store.notes.put(_HEADINGS, dict.fromkeys(headings, ""))
 
 
 def is_computed(reader: Reader, line: str) -> bool:

@@ -1,6 +1,6 @@
 """Keeping the views' files up to date, without ever losing what a person wrote in them."""
 
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Sequence
 from hashlib import sha256
 from itertools import pairwise
 from pathlib import Path
@@ -8,13 +8,12 @@ from typing import Literal, NamedTuple
 
 from ..checkout import CONFIG, Checkout
 from ..files import replace_file, signature
-from ..kernel.constitution import SHARED
-from ..kernel.scopes import Access
 from ..memory.ledger import Ledger
 from ..memory.reader import Reader
 from .block import BEGIN, END, Document, Unclosed
 from .pages import View
 from .typed import BANNER, is_computed, may_stay, note_headings
+from .warm import ViewReader
 
 _BACKUPS = 5
 _ATTEMPTS = 3
@@ -31,6 +30,7 @@ class Update(NamedTuple):
     problem: str = ""
     # How many lines that were typed into the block move below it.
     moved: int = 0
+    handwritten: Sequence[str] = ()
 
     @property
     def notice(self) -> str:
@@ -41,14 +41,39 @@ class Update(NamedTuple):
 
 
 def reader_for_views(ledger: Ledger, lane: str) -> Reader:
-    """Anyone can read a file, so a view shows only what is shared and not private."""
-    scopes = frozenset(f"read:{namespace}" for namespace in SHARED)
-    return Reader(ledger, Access((scopes,), ledger.policy.private), lane)
+    return ViewReader(ledger, lane)
 
 
 class ViewWriter:
     def __init__(self, checkout: Checkout) -> None:
         self._checkout = checkout
+        self._reader: ViewReader | None = None
+        # Each file as the last redraw left it: its view, its signature and its block.
+        self._left: dict[str, tuple[View, str, list[str]]] = {}
+        self._headings: set[str] = set()
+
+    def redraw(self, reader: ViewReader, views: Iterable[View]) -> list[Update]:
+        """Refresh those that may have changed. `reader` comes from `warm_reader`."""
+        left, self._left, self._reader = self._left, {}, reader
+        updates = []
+        for view in views:
+            file = f"{self._checkout.root}/{view.path}"
+            drawn, mark, block = left.get(view.path, (None, "", []))
+            untouched = drawn is view and mark == signature(file)
+            if not untouched or not reader.changed.isdisjoint(view.shows):
+                rendered = view.render(reader)
+                if not untouched or rendered != (block, []):
+                    updates.append(self.refresh(reader, view._replace(rendered=rendered)))
+                    mark, block = signature(file), rendered.lines
+                    if updates[-1].problem:
+                        continue
+            self._left[view.path] = view, mark, block
+        return updates
+
+    def warm_reader(self, ledger: Ledger, lane: str) -> ViewReader:
+        """What it has read is kept for the next one only once `redraw` has used it."""
+        earlier, self._reader = self._reader, None
+        return ViewReader(ledger, lane, earlier)
 
     def plan(self, reader: Reader, view: View) -> Update:
         file = self._checkout.inside(view.path)
@@ -75,12 +100,14 @@ class ViewWriter:
                 f"{view.path} is out of date: the anchor {', '.join(missing)} has no value."
                 f" Write it with trueup remember, or take it out of {CONFIG}."
             )
-        note_headings(reader, block)
+        if headings := {line for line in block if line[:1] == "#"} - self._headings:
+            note_headings(reader, headings)
+            self._headings |= headings
         after = document._replace(block=block).with_typed(typed).content()
         if after == before:
             return Update(view.path, "fresh", problem=problem)
         state: Literal["outdated", "absent"] = "outdated" if before else "absent"
-        return Update(view.path, state, before, after, problem, len(typed))
+        return Update(view.path, state, before, after, problem, len(typed), document.handwritten)
 
     def refresh(self, reader: Reader, view: View) -> Update:
         """Returns the update that was made. A file that changes meanwhile is read again."""
@@ -89,7 +116,9 @@ class ViewWriter:
             if not update.after:
                 return update
             self._back_up(update)
-            if replace_file(self._checkout.root / view.path, update.after, expected=update.before):
+            if replace_file(
+                f"{self._checkout.root}/{view.path}", update.after, expected=update.before
+            ):
                 return update
         return Update(view.path, "broken", problem=f"{view.path} keeps changing. Run trueup sync.")
 
@@ -128,7 +157,7 @@ class ViewWriter:
 
     def _back_up(self, update: Update) -> None:
         """Only when the handwriting is new, or five writes would push out all that matters."""
-        handwritten = _handwriting(update.before)
+        handwritten = update.handwritten
         if not (handwritten or update.moved):
             return
         files = self.backups(update.path)

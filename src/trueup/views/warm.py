@@ -1,0 +1,90 @@
+"""Reading for the views without starting over.
+
+Every write redraws the pages, and nearly all of each page is as it was. So what was read for them
+is kept, and only what the log has changed since is read again.
+"""
+
+from msgspec.structs import replace
+
+from ..kernel.address import namespace_of
+from ..kernel.constitution import SHARED
+from ..kernel.heads import State
+from ..kernel.scopes import Access
+from ..kernel.shelves import Shelf
+from ..memory.ledger import Ledger
+from ..memory.reader import Listing, Reader, Row
+
+_READ_SHARED = frozenset(f"read:{namespace}" for namespace in SHARED)
+_WORTH_PATCHING = 200
+_ROWS_KEPT = 5_000
+
+
+class ViewReader(Reader):
+    """Anyone can read a file, so a view shows only what is shared and not private."""
+
+    def __init__(self, ledger: Ledger, lane: str, earlier: "ViewReader | None" = None) -> None:
+        super().__init__(ledger, Access((_READ_SHARED,), ledger.policy.private), lane)
+        self._pos, self._minute = ledger.tip.pos, ledger.now.replace(second=0)
+        self._basis = ledger.tip.key, ledger.tip.policy_pos, lane, ledger.now.date()
+        self._rows: dict[str, tuple[State, Row]] = {}
+        self._shelves: dict[tuple[Shelf, int], Listing] = {}
+        # The namespaces that may look different than they did to the earlier reader.
+        self.changed = set(SHARED)
+        if earlier and earlier._basis == self._basis and self._pos - earlier._pos < _WORTH_PATCHING:
+            self._take_over(earlier)
+
+    def row(self, state: State) -> Row:
+        kept = self._rows.get(state.address)
+        if kept is None or (kept[0] is not state and kept[0] != state):
+            kept = self._rows[state.address] = state, super().row(state)
+        return kept[1]
+
+    def shelf(self, shelf: Shelf, limit: int) -> Listing:
+        bounds = (shelf.newer_than, shelf.not_newer_than)
+        newer, older = (bound and bound.replace(second=0) for bound in bounds)
+        key = replace(shelf, newer_than=newer, not_newer_than=older), limit
+        if key not in self._shelves:
+            self._shelves[key] = super().shelf(shelf, limit)
+        return self._shelves[key]
+
+    def _take_over(self, earlier: "ViewReader") -> None:
+        addresses = self.store.log.changed_since(earlier._pos) if self._pos > earlier._pos else []
+        self.changed = set(map(namespace_of, addresses))
+        self._rows = earlier._rows if len(earlier._rows) < _ROWS_KEPT else {}
+        if earlier._minute != self._minute:
+            # Only facts look the same all day.
+            self.changed |= set(SHARED) - {"facts"}
+            self._rows = {at: row for at, row in self._rows.items() if at.startswith("facts/")}
+        facts = [address for address in addresses if address.startswith("facts/")]
+        states = list(self.states(facts).values())
+        for (shelf, limit), listing in earlier._shelves.items():
+            if shelf.namespace not in self.changed:
+                self._shelves[shelf, limit] = listing
+            elif shelf == Shelf("facts") and (new := self._topped(listing, facts, states, limit)):
+                self._shelves[shelf, limit] = new
+
+    def _topped(
+        self, listing: Listing, changed: list[str], states: list[State], limit: int
+    ) -> Listing | None:
+        """The usual case: each change is a plain value, and newer than all that were listed."""
+        if len(states) < len(changed) or not all(map(_is_plain, states)):
+            return None
+        states = sorted(states, key=recency, reverse=True)
+        listed = listing.states
+        if listed and not (
+            all(map(_is_plain, listed)) and recency(states[-1]) > recency(listed[0])
+        ):
+            return None
+        shown = [*states, *(state for state in listed if state.address not in changed)][:limit]
+        beyond = sum(self.counts("facts").values()) - len(shown)
+        return Listing(shown, beyond) if len(shown) == limit or not beyond else None
+
+
+def recency(state: State) -> tuple[object, ...]:
+    head = state.values[-1]
+    return head.since, head.event.seq, state.address
+
+
+def _is_plain(state: State) -> bool:
+    values = state.values
+    return len(values) == 1 and not values[0].lane and values[0].event.kind == "write"
