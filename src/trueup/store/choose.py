@@ -1,0 +1,44 @@
+"""Whether a project is kept in a team's PostgreSQL database, and under which name."""
+
+import os
+import re
+
+from ..errors import BadInput
+from ..git import Repository
+from .database import Database
+
+URL = "TRUEUP_DATABASE_URL"
+PROJECT = "TRUEUP_PROJECT"
+
+_REMOTES = (
+    re.compile(r"\w[\w+]*://(?:.*@)?(?P<host>[^/:]+)(?::\d*)?/(?P<path>.+)"),
+    re.compile(r"(?:[^/]*@)?(?P<host>[^/:]{2,}):(?!//)(?P<path>.+)"),
+)
+
+
+def team_database(repository: Repository | None, prefix: str) -> Database | None:
+    """The one that the environment names, if any. `prefix` is the project's path in git."""
+    if not (url := os.environ.get(URL, "").strip()):
+        return None
+    project = os.environ.get(PROJECT, "").strip() or _default_name(repository, prefix)
+    try:
+        from .postgres import Postgres  # psycopg is an extra, and slow to import.
+    except ImportError as error:
+        raise BadInput(
+            f"{URL} is set, and PostgreSQL's driver is missing. Install trueup[postgres]."
+        ) from error
+    return Postgres(url, project)
+
+
+def _default_name(repository: Repository | None, prefix: str) -> str:
+    """Where the repository is hosted: clones share that, and namesakes and copies do not."""
+    asked = "config", "--default=", "--get", "remote.origin.url"
+    origin = repository.text(*asked).strip().lower() if repository else ""
+    for form in _REMOTES:
+        if found := form.fullmatch(origin):
+            name = f"{found['host']}/{found['path'].strip('/').removesuffix('.git')}"
+            return f"{name}:{prefix.rstrip('/')}" if prefix else name
+    raise BadInput(
+        f"{URL} is set, and this project has no hosted git remote named origin to take its name"
+        f" from. Set {PROJECT} to a name that no other project in that database has."
+    )
