@@ -146,7 +146,7 @@ class Agents(RuleBasedStateMachine):
 
     def take(self, agent, reply):
         agent.context, agent.may_retry = reply.context, None
-        for entry in (*reply.changed, *reply.entries):
+        for entry in (*reply.changed, *reply.entries, *reply.domain_record):
             assert agent.may("read", entry.address)
             assert entry.ref == self.current[entry.address].ref
             assert (entry.text is None) == self.frozen(entry.address)

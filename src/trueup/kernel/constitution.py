@@ -10,6 +10,7 @@ JOURNALED = ("facts", "decisions", "work")
 # A change to one of these makes everyone who had read it stale.
 LOAD_BEARING = ("facts", "decisions")
 NEEDS_SOURCE = ("facts", "sensors")
+FAILURES = "facts/failures"
 SCOPES = frozenset(f"{verb}:{namespace}" for verb in ("read", "write") for namespace in NAMESPACES)
 
 FREEZES_AFTER = MappingProxyType(

@@ -33,7 +33,10 @@ class Session(msgspec.Struct, omit_defaults=True):
     step: int = 0
     record: str = ""
     written: int = 0
+    briefed: bool = False
+    # The domains of the facts that it has read, and those whose record it has been served.
     domains: set[str] = set()
+    introduced: set[str] = set()
 
     @property
     def name(self) -> str:

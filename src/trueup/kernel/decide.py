@@ -8,11 +8,11 @@ from msgspec.structs import replace
 
 from ..errors import BadInput
 from .address import domain_of, namespace_of
-from .constitution import FREEZES_AFTER, LOAD_BEARING, MAX_STANDING, NEEDS_SOURCE, SHARED
+from .constitution import FAILURES, FREEZES_AFTER, LOAD_BEARING, MAX_STANDING, NEEDS_SOURCE, SHARED
 from .content import check_words, prose_of
-from .entry import entry_of
-from .events import FORMAT, Body, Decision, Event, sealed
-from .heads import Head, State, advance, wording_of
+from .entry import entry_of, times_of
+from .events import CITED, FORMAT, TIMES, Body, Decision, Event, sealed
+from .heads import Head, Heads, State, advance, wording_of
 from .personal import find_personal_data
 from .refusal import Refusal
 from .situation import Situation
@@ -62,7 +62,8 @@ def decide_one(situation: Situation, write: Write, now: datetime) -> Outcome:
     event = replace(event, based_on=check_basis(situation, write, now) or event.based_on)
     if same := _already_there(situation, event, state, now):
         return Outcome(same, new=False, values=state.ids)
-    check_target(situation, write, state)
+    if not _is_recurrence(situation, event, state):
+        check_target(situation, write, state)
     _check_needs(event, write, state)
     event = replace(
         event,
@@ -133,6 +134,8 @@ def _draft(situation: Situation, write: Write, state: State, now: datetime) -> E
     same = write.text is None or (text == old.said.text and situation.can_read(address))
     owner = write.owner or old.said.owner or (session.name if address.startswith("work/") else "")
     source = write.source or (old.said.source if same or address.startswith("work/") else "")
+    cited = situation.fingerprints.get(source) if write.source else source and old.data.get(CITED)
+    data = {CITED: cited if address.startswith("facts/") else None, TIMES: _times(write, live)}
     dated = write.dated if isinstance(write, Imported) else None
     return replace(
         event,
@@ -142,7 +145,17 @@ def _draft(situation: Situation, write: Write, state: State, now: datetime) -> E
         pin=any(head.event.pin for head in live) if write.pin is None else write.pin,
         done=write.done or (write.text is None and old.done),
         based_on=old.based_on if same else (),
+        data={key: value for key, value in data.items() if value},
     )
+
+
+def _times(write: Write, live: Heads) -> str:
+    """A failure that is written down again has happened again."""
+    if not (live and write.address.startswith(f"{FAILURES}/")):
+        return ""
+    before = max(times_of(head.event) for head in live)
+    times = before + (write.text is not None and not isinstance(write, Imported))
+    return str(times) if times > 1 else ""
 
 
 def _until(write: Write, old: date | None, same_text: bool, now: datetime) -> date | None:
@@ -168,10 +181,17 @@ def _already_there(situation: Situation, event: Event, state: State, now: dateti
     return None
 
 
+def _is_recurrence(situation: Situation, event: Event, state: State) -> bool:
+    """The same failure in the same words loses nothing, so it need not have been read first."""
+    if TIMES not in event.data or state.disputed or not situation.can_read(event.address):
+        return False
+    return event.said.text == state.live[0].event.said.text
+
+
 def _says(event: Event) -> tuple[object, ...]:
     said = event.said
     marks = event.pin, event.rule, event.done, event.until
-    return event.kind, said.text, said.source, said.owner, event.based_on, marks
+    return event.kind, said.text, said.source, said.owner, event.based_on, event.data, marks
 
 
 def _check_needs(event: Event, write: Write, state: State) -> None:

@@ -8,6 +8,7 @@ import msgspec
 
 from .address import namespace_of
 from .constitution import FREEZE_WARNING
+from .events import TIMES, Event
 from .heads import Head, State
 
 Flag = Literal["stale", "disputed", "unmerged", "source-changed", "basis-changed"]
@@ -37,6 +38,10 @@ class Entry(msgspec.Struct, frozen=True, omit_defaults=True, cache_hash=True):
     freezes: datetime.date | None = None
     # What a proposal waits for.
     awaits: tuple[str, ...] = ()
+    # How often a failure has happened.
+    times: int = 1
+    # The addresses of the entries that it is recorded as clashing with.
+    contradicts: tuple[str, ...] = ()
 
     @property
     def labels(self) -> list[str]:
@@ -44,6 +49,8 @@ class Entry(msgspec.Struct, frozen=True, omit_defaults=True, cache_hash=True):
         labels += ["RULE"] if self.rule else ["PINNED"] if self.pinned else []
         for flag in self.flags:
             labels.append(f"UNMERGED on {self.branch}" if flag == "unmerged" else flag.upper())
+        labels += [f"HAPPENED {self.times} TIMES"] if self.times > 1 else []
+        labels += (f"CONTRADICTS {address}" for address in self.contradicts)
         return labels + ([f"FREEZES {self.freezes}"] if self.freezes else [])
 
     @property
@@ -96,7 +103,13 @@ def entry_of(head: Head, state: State, now: datetime.datetime, *, person: bool =
         branch=head.lane if "unmerged" in flags else None,
         freezes=None if frozen else _freezing_day(head, now),
         awaits=event.awaits,
+        times=times_of(event),
     )
+
+
+def times_of(event: Event) -> int:
+    times = event.data.get(TIMES, "1")
+    return int(times) if times.isdecimal() and len(times) < 10 else 1
 
 
 def entries_of(state: State, now: datetime.datetime, *, person: bool = False) -> list[Entry]:

@@ -9,9 +9,24 @@ from msgspec.structs import replace
 
 FORMAT = 1
 
-Kind = Literal["write", "retire", "erase", "reject", "reactivate", "move", "acknowledge"]
+Kind = Literal[
+    "write",
+    "retire",
+    "erase",
+    "reject",
+    "reactivate",
+    "move",
+    "acknowledge",
+    "contradict",
+    "reconcile",
+    "waive",
+]
 # The kinds that make a version of an entry. The others are `about` versions.
 VERSIONS = ("write", "retire", "erase")
+REMARKS = ("contradict", "reconcile", "waive")
+# Keys of a version's `data`: the fingerprint of the lines that it cites, and how often a failure
+# has happened.
+CITED, TIMES = "cited", "times"
 
 Decision = Literal[
     "red-line",

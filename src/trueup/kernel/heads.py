@@ -15,7 +15,7 @@ from msgspec.structs import replace
 
 from .address import Ref, namespace_of
 from .constitution import FREEZES_AFTER
-from .events import VERSIONS, Event, in_order
+from .events import REMARKS, VERSIONS, Event, in_order
 from .words import normalize
 
 MAINLINE = ""
@@ -152,7 +152,7 @@ def advance(heads: Heads, event: Event, lane: str) -> Heads:
         return tuple(
             replace(head, noted=False) if head.event.id in event.about else head for head in heads
         )
-    if event.kind == "move":
+    if event.kind == "move" or event.kind in REMARKS:
         return heads
     since, wording = age_counts_from(event), wording_of(event.said.text)
     kept = []

@@ -29,6 +29,8 @@ class Reply(msgspec.Struct, frozen=True, kw_only=True):
     sections: list[Section] = []
     # What changed since the context that was presented.
     changed: list[Entry] = []
+    # With a session's first write in a domain: what the domain already holds.
+    domain_record: list[Entry] = []
     notes: list[str] = []
     # Set on a refusal.
     code: str | None = None
@@ -57,6 +59,7 @@ class Reply(msgspec.Struct, frozen=True, kw_only=True):
             "changed": self.changed,
             "left_out": sum(section.left_out for section in self.sections),
             **({"sections": sections} if sections else {}),
+            **({"domain_record": self.domain_record} if self.domain_record else {}),
             "notes": self.notes,
         }
 
@@ -75,6 +78,9 @@ class Reply(msgspec.Struct, frozen=True, kw_only=True):
             yield from (("entry", str(entry)) for entry in entries)
             if section.left_out:
                 yield "note", f"({section.remainder})"
+        if self.domain_record:
+            yield "heading", "# Already known in this domain"
+            yield from (("entry", str(entry)) for entry in self.domain_record)
         yield from (("note", one_line(note)) for note in self.notes)
         if self.context:
             yield "context", f"context: {self.context}"

@@ -38,6 +38,8 @@ class Situation(msgspec.Struct, kw_only=True):
     alike: dict[tuple[str, str], tuple[str, ...]] = {}
     # The length of each rule and pinned fact.
     standing: dict[str, int] = {}
+    # The fingerprint of the lines that each source cites.
+    fingerprints: dict[str, str] = {}
     # What this context has read and someone else has changed, new rules and pins included.
     outdated: tuple[str, ...] = ()
 

@@ -7,15 +7,17 @@ from typing import TypeVar
 from ..kernel.context import Caller
 from ..kernel.people import Arrival, Desk
 from ..kernel.refusal import Refusal
+from ..kernel.remarks import Remark
 from ..kernel.reply import Refused, Reply
 from ..kernel.writes import Write
 from ..store import Store
 from .brief import brief
 from .call import Call, access_of
 from .delegate import delegate
-from .ledger import Ledger
+from .ledger import Ledger, Sources
 from .reader import Reader
 from .recall import Question, recall
+from .remarks import remark
 from .remember import remember
 
 T = TypeVar("T")
@@ -26,8 +28,8 @@ _TIDIED = "tidied"
 class Memory:
     """A refusal is raised as `Refused`, after the session's record of it is kept."""
 
-    def __init__(self, store: Store) -> None:
-        self.store = store
+    def __init__(self, store: Store, sources: Sources | None = None) -> None:
+        self.store, self.sources = store, sources
         # For whoever keeps the journal and the views: what was made here, and whose text erased.
         self.appended: list[Arrival] = []
         self.erased: set[str] = set()
@@ -55,6 +57,11 @@ class Memory:
             reply = remember(Call.resume(ledger, caller, context), writes)
         return _unless_refused(reply)
 
+    def remark(self, caller: Caller, said: Remark, context: str | None = None) -> Reply:
+        with self.writing() as ledger:
+            reply = remark(Call.resume(ledger, caller, context), said)
+        return _unless_refused(reply)
+
     def delegate(self, caller: Caller, task: str, scopes: Sequence[str], context: str) -> Reply:
         with self.reading() as ledger:
             self._check_writable()
@@ -80,7 +87,7 @@ class Memory:
     @contextmanager
     def reading(self) -> Iterator[Ledger]:
         with _refusals(), self.store.reading():
-            self._last = Ledger(self.store, self._last)
+            self._last = Ledger(self.store, self._last, self.sources)
             yield self._last
 
     @contextmanager
@@ -88,7 +95,7 @@ class Memory:
         with _refusals():
             self._check_writable()
             with self.store.writing():
-                ledger = Ledger(self.store, self._last)
+                ledger = Ledger(self.store, self._last, self.sources)
                 yield ledger
         self._last = ledger
         self.appended += ledger.appended

@@ -4,17 +4,17 @@ from collections import Counter
 from collections.abc import Iterable
 from itertools import islice
 
-from ..kernel.address import domain_of, key_of
-from ..kernel.constitution import LOAD_BEARING, MAX_BRIEF
-from ..kernel.entry import Entry
+from ..kernel.address import domain_of, key_of, parse_place
+from ..kernel.constitution import FAILURES, LOAD_BEARING, MAX_BRIEF
+from ..kernel.entry import Entry, times_of
 from ..kernel.reply import Reply, Section
 from ..kernel.shelves import Shelf
 from .call import Call, length
-from .page import current_page, fit, group, rules_and_pins
+from .page import Group, current_page, fit, group, rules_and_pins
 from .reader import Listing, Reader
 from .search import search
 
-_MATCHES = 12
+_MATCHES, _FAILURES = 12, 50
 _ROOM_FOR_CHANGES = 2_000
 _ROOM_FOR_INDEX, _HISTORY, _KEYS = 800, 100, 30
 _REMINDERS, _REMINDER = 4, 250
@@ -24,16 +24,17 @@ _FRAME, _FOOTER = 100, 500
 
 def brief(call: Call, task: str, reminders: Iterable[str] = ()) -> Reply:
     reader = call.reader
-    groups = [*rules_and_pins(reader), *current_page(reader, MAX_BRIEF)]
+    call.session.briefed = True
+    rules, pins = rules_and_pins(reader)
+    groups = [rules, pins, _repeated_failures(reader), *current_page(reader, MAX_BRIEF)]
     if task:
         matches = Listing(search(reader, task, _MATCHES, namespaces=LOAD_BEARING))
         groups.insert(3, group(reader, "For this task", matches, "recall QUERY", 6))
     budget = MAX_BRIEF - _ROOM_FOR_INDEX - _FOOTER - _FRAME * sum(bool(g.total) for g in groups)
     said = [reminder[:_REMINDER] for reminder in islice(reminders, _REMINDERS)]
     budget -= sum(map(len, said))
-    standing = length(
-        entry for some in rules_and_pins(reader) for r in some.rows for entry in r.entries
-    )
+    rules, pins = groups[:2] = [some._replace(rows=list(some.rows)) for some in (rules, pins)]
+    standing = sum(length(row.entries) for row in (*rules.rows, *pins.rows))
     budget -= call.tell_changes(max(0, min(_ROOM_FOR_CHANGES, budget - standing)))
     fitted = fit(groups, budget, lambda entry: length([entry]))
     sections = [Section(f.title, call.show(f.rows), f.left_out, f.more) for f in fitted]
@@ -42,6 +43,12 @@ def brief(call: Call, task: str, reminders: Iterable[str] = ()) -> Reply:
     if not (shown or call.notes):
         call.notes.append("Nothing to report yet. Record what you learn with remember.")
     return call.reply(*sections)
+
+
+def _repeated_failures(reader: Reader) -> Group:
+    newest = reader.shelf(Shelf(*parse_place(FAILURES)), _FAILURES).states
+    repeated = [state for state in newest if any(times_of(h.event) > 1 for h in state.live)]
+    return group(reader, "Repeated failures", Listing(repeated), f"recall --in {FAILURES}", 2)
 
 
 def _other_facts(reader: Reader, shown: list[Entry]) -> str:

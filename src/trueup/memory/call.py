@@ -54,6 +54,7 @@ class Call:
             ledger, self.access, caller.lane, output_lane=session.output_lane, person=caller.person
         )
         self.notes: list[str] = []
+        self.domain_record: list[Entry] = []
         self._sessions = ledger.store.sessions
         self._shown: dict[str, Sight] = {}
         self._changed: list[Entry] = []
@@ -87,6 +88,11 @@ class Call:
 
     def sights(self, addresses: Sequence[str]) -> dict[str, Sights]:
         return dict(self._sessions.sights(self.session.id, addresses)) if self.session.step else {}
+
+    def unseen(self, states: Sequence[State]) -> list[State]:
+        """Those that neither this reply nor an earlier one has shown."""
+        known = self.sights([state.address for state in states]).keys() | self._shown.keys()
+        return [state for state in states if state.address not in known]
 
     def outdated(self) -> tuple[str, ...]:
         """What makes the presented context stale."""
@@ -136,6 +142,7 @@ class Call:
             context=None if read_only else self._next_context(retry),
             sections=[section for section in sections if section.entries or section.left_out],
             changed=self._changed,
+            domain_record=self.domain_record,
             notes=self.notes,
             code=refusal.code if refusal else None,
             message=refusal.message if refusal else None,

@@ -4,6 +4,7 @@ import os
 from collections import defaultdict
 from collections.abc import Sequence
 from datetime import UTC, datetime
+from typing import Protocol
 
 from ..kernel import constitution
 from ..kernel.address import POLICY
@@ -19,9 +20,19 @@ UNSCRUBBED = "unscrubbed"
 _FINGERPRINT = constitution.fingerprint()
 
 
+class Sources(Protocol):
+    """The files that facts cite, which only a checkout has."""
+
+    def fingerprint(self, source: str) -> str: ...
+
+    def has_changed(self, event: Event) -> bool: ...
+
+
 class Ledger:
-    def __init__(self, store: Store, previous: "Ledger | None" = None) -> None:
-        self.store = store
+    def __init__(
+        self, store: Store, previous: "Ledger | None" = None, sources: Sources | None = None
+    ) -> None:
+        self.store, self.sources = store, sources
         self.now = datetime.now(UTC).replace(microsecond=0)
         self.tip = store.log.tip()
         self.appended: list[Arrival] = []

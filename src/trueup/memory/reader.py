@@ -1,6 +1,7 @@
 """Looking at memory from one lane with one set of scopes. Nothing out of scope gets past here."""
 
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -8,10 +9,13 @@ from msgspec.structs import replace
 from ..kernel.address import namespace_of
 from ..kernel.constitution import SHARED
 from ..kernel.context import Sight
-from ..kernel.entry import Entry, entries_of, entry_of
+from ..kernel.entry import Entry, Flag, entries_of, entry_of
+from ..kernel.events import CITED
 from ..kernel.heads import MAINLINE, Head, State, Status, seen_from
+from ..kernel.remarks import Contradictions, open_contradictions, waiver_key
 from ..kernel.scopes import Access
 from ..kernel.shelves import Filed, Mark, Shelf
+from ..store import remarks
 from .ledger import Ledger
 
 ALL = 10**9
@@ -68,8 +72,52 @@ class Reader:
     def row(self, state: State) -> Row:
         entries = entries_of(state, self.now, person=self.person)
         shown = (*state.values, *state.unmerged)
+        if state.address in self.contradictions or any(
+            h.event.based_on or h.event.data for h in shown
+        ):
+            pairs = zip((*state.distinct, *state.unmerged), entries, strict=True)
+            entries = [self._with_doubts(head, entry) for head, entry in pairs]
         read = tuple(head.event.id for head in shown if not head.is_frozen(self.now))
         return Row(state.address, entries, Sight(state.ids, read))
+
+    @cached_property
+    def contradictions(self) -> Contradictions:
+        """Only those of which both sides may be read."""
+        found = open_contradictions(remarks.contradictions(self.store.database)).items()
+        readable = (
+            (at, tuple(o for o in others if self.access.allows("read", o))) for at, others in found
+        )
+        return {at: others for at, others in readable if others and self.access.allows("read", at)}
+
+    def changed_bases(self, head: Head) -> list[Head]:
+        """What has taken the place of the versions that it rests on, unless that is waived."""
+        cited = [row.event for row in self.store.log.by_id(head.event.based_on).values()]
+        states = self.states(event.address for event in cited)
+        return [
+            now
+            for event in cited
+            if (state := states.get(event.address))
+            and all(other.event.id != event.id for other in state.unmerged)
+            for now in state.distinct
+            if not (now.live and now.event.said.text == event.said.text)
+            and not self.is_waived(now, head.event.address)
+        ]
+
+    def is_waived(self, changed: Head, dependent: str) -> bool:
+        """Whether a dependent, an address or a document's path, need not follow this version."""
+        event = changed.event
+        return any(
+            event.id in waiver.about and waiver.data.get("dependent") == waiver_key(dependent)
+            for waiver in remarks.waivers(self.store.database, event.address, event.seq)
+        )
+
+    def doubts(self, head: Head) -> tuple[Flag, ...]:
+        """The flags that depend on more than the entry itself."""
+        event, sources = head.event, self.ledger.sources
+        drifted = CITED in event.data and sources and sources.has_changed(event)
+        undermined = event.based_on and head.status == "current" and self.changed_bases(head)
+        flags: dict[Flag, object] = {"source-changed": drifted, "basis-changed": undermined}
+        return tuple(flag for flag, applies in flags.items() if applies)
 
     def entry(self, head: Head, state: State) -> Entry:
         return entry_of(head, state, self.now, person=self.person)
@@ -114,6 +162,12 @@ class Reader:
         states = {s.address: s for head, s in self.states_of(filed) if _applies(mark, head, s)}
         beyond = self.store.heads.count_marked(*question) - limit if len(filed) == limit else 0
         return Listing(list(states.values()), beyond)
+
+    def _with_doubts(self, head: Head, entry: Entry) -> Entry:
+        if not head.live:
+            return entry
+        contradicts = self.contradictions.get(entry.address, ())
+        return replace(entry, flags=entry.flags + self.doubts(head), contradicts=contradicts)
 
     def _readable_parts(self, shelf: Shelf) -> list[Shelf]:
         namespace = shelf.namespace

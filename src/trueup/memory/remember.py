@@ -6,24 +6,26 @@ import msgspec
 from msgspec.structs import replace
 
 from ..errors import BadInput
-from ..kernel.address import namespace_of, parse_ref
-from ..kernel.constitution import MAX_WRITES
+from ..kernel.address import domain_of, namespace_of, parse_ref
+from ..kernel.constitution import MAX_WRITES, SHARED
 from ..kernel.content import prose_of
 from ..kernel.context import Sight, context_hash, digest
 from ..kernel.decide import Outcome, decide, decide_one, standing_length
-from ..kernel.heads import Heads, State, names, wording_of
+from ..kernel.heads import Head, Heads, State, names, wording_of
 from ..kernel.refusal import Refusal
 from ..kernel.reply import Reply, Section
 from ..kernel.scopes import Access
+from ..kernel.shelves import Shelf
 from ..kernel.situation import Situation
 from ..kernel.writes import Imported, Write, normalized
 from ..store.sessions import Refused
-from .call import Call
+from .call import Call, length
 from .ledger import Ledger
 from .lookups import dependents
 from .reader import Reader, Row
 
 _DEPENDENTS_NAMED = 10
+_RECORDS_AT_ONCE, _RECORD_LENGTH, _ROOM_FOR_RECORD = 5, 5, 1_500
 
 
 def remember(call: Call, writes: Sequence[Write]) -> Reply:
@@ -38,12 +40,15 @@ def remember(call: Call, writes: Sequence[Write]) -> Reply:
     if call.context_digest and (answer := sessions.answer(question, ledger.now)):
         reply, record = msgspec.msgpack.decode(answer, type=tuple[Reply, str])
         return replace(reply, context=context_hash(ledger.tip.key, record))
-    outcomes = decide(_situation(call, writes), writes, ledger.now)
+    outcomes = decide(situation_for(call, writes), writes, ledger.now)
     if isinstance(outcomes, Refusal):
         return refuse(call, outcomes, writes)
     call.tell_changes(skip=(write.address for write in writes))
     _store(call, outcomes)
-    reply = call.reply(*_sections(call, outcomes))
+    sections = _sections(call, outcomes)
+    if call.context_digest:
+        _introduce_domains(call, writes)
+    reply = call.reply(*sections)
     if call.context_digest:
         answer = msgspec.msgpack.encode((replace(reply, context=None), call.session.record))
         sessions.keep_answer(question, answer, ledger.now)
@@ -59,7 +64,7 @@ def take_each(call: Call, items: Sequence[Imported], *, store: bool) -> list[Out
             writes[number] = normalized(item)
         except Refusal as refusal:
             results[number] = refusal
-    situation = _situation(call, list(writes.values()))
+    situation = situation_for(call, list(writes.values()))
     for number, write in writes.items():
         try:
             results[number] = decide_one(situation, write, call.ledger.now)
@@ -91,7 +96,7 @@ def standing_lengths(ledger: Ledger, lane: str) -> dict[str, int]:
     }
 
 
-def _situation(call: Call, writes: Sequence[Write]) -> Situation:
+def situation_for(call: Call, writes: Sequence[Write]) -> Situation:
     ledger, store = call.ledger, call.ledger.store
     refs = {parse_ref(ref) for write in writes for ref in write.based_on}
     places = {write.address.rpartition("/")[0] for write in writes}
@@ -123,9 +128,27 @@ def _situation(call: Call, writes: Sequence[Write]) -> Situation:
             if ref.seq is not None
         },
         alike=alike,
+        fingerprints={
+            write.source: ledger.sources.fingerprint(write.source)
+            for write in writes
+            if write.source and ledger.sources
+        },
         standing=standing_lengths(ledger, call.caller.lane) if pinning else {},
         outdated=call.outdated(),
     )
+
+
+def _introduce_domains(call: Call, writes: Sequence[Write]) -> None:
+    """A session's first write in a domain serves the domain's own record: its newest facts."""
+    domains = {domain_of(w.address) for w in writes if namespace_of(w.address) in SHARED}
+    room = _ROOM_FOR_RECORD
+    for domain in sorted(domains - call.session.introduced)[:_RECORDS_AT_ONCE]:
+        call.session.introduced.add(domain)
+        newest = call.reader.shelf(Shelf("facts", domain), _RECORD_LENGTH + len(writes)).states
+        for row in map(call.reader.row, call.unseen(newest)[:_RECORD_LENGTH]):
+            if (size := length(row.entries)) <= room:
+                room -= size
+                call.domain_record += call.show([row])
 
 
 def _store(call: Call, outcomes: Sequence[Outcome]) -> None:
@@ -171,7 +194,19 @@ def _add_notes(call: Call, outcome: Outcome) -> None:
         call.notes.append(f"{head.ref} is noted for a person's review: it has the word {words}.")
     if head.live and head.is_frozen(call.ledger.now):
         call.notes.append(f"{head.ref} is frozen: the same text again keeps its age.")
-    if event.kind == "retire" and (resting := dependents(call.reader, event.address)):
+    if outcome.new and event.parents and event.address.startswith("facts/"):
+        _note_dependents(call, head)
+
+
+def _note_dependents(call: Call, head: Head) -> None:
+    """What rests on the version that a retirement, or new text, takes away."""
+    log, event = call.ledger.store.log, head.event
+    if event.kind == "write":
+        parents = [row.event for row in log.by_id(event.parents).values()]
+        if all(parent.said.text == event.said.text for parent in parents):
+            return
+    if resting := dependents(call.reader, event.address):
         refs = ", ".join(other.ref for other in resting[:_DEPENDENTS_NAMED])
         more = len(resting) - _DEPENDENTS_NAMED
-        call.notes.append(f"Based on {event.address}: {refs}" + f" and {more} more" * (more > 0))
+        refs += f" and {more} more" if more > 0 else ""
+        call.notes.append(f"Check what is based on {event.address}: {refs}")

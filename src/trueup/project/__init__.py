@@ -12,6 +12,7 @@ from ..errors import BadInput
 from ..kernel.address import parse_address, parse_place
 from ..kernel.constitution import MAX_QUERY
 from ..kernel.context import Caller
+from ..kernel.remarks import Remark
 from ..kernel.reply import Reply
 from ..kernel.writes import Write
 from ..memory.recall import Flag, Question
@@ -113,6 +114,19 @@ class Project:
     def delegate(self, task: str, scopes: str | Iterable[str] = (), *, context: str) -> Reply:
         """A context for a sub-agent, with only these scopes and nothing read."""
         return self._reply(lambda who: self._memory.delegate(who, task, _several(scopes), context))
+
+    def contradiction(
+        self,
+        address: str,
+        other: str,
+        why: str,
+        *,
+        resolve: bool = False,
+        context: str | None = None,
+    ) -> Reply:
+        """Record that two entries cannot both hold or, with `resolve`, that they now can."""
+        said = Remark("reconcile" if resolve else "contradict", address, other, why)
+        return self._reply(lambda who: self._memory.remark(who, said, context))
 
     def log(
         self, address: str | None = None, *, within: str | None = None, limit: int = 20

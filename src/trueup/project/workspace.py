@@ -13,6 +13,7 @@ from ..journal import Journal
 from ..kernel.context import Caller
 from ..kernel.heads import MAINLINE
 from ..memory import Memory
+from ..sources import Sources
 from ..store import Store
 from ..store.sqlite import LOG_FILE, SQLite, is_writable
 from ..views.pages import View, views_of
@@ -29,7 +30,7 @@ class Workspace:
         folder = checkout.store_folder
         # A fresh clone inside a sandbox has nowhere to keep a store, and reads its journal anew.
         homeless = not (folder / LOG_FILE).exists() and not is_writable(folder)
-        self.memory = Memory(Store(SQLite(None if homeless else folder)))
+        self.memory = Memory(Store(SQLite(None if homeless else folder)), Sources(checkout))
         self.untracked = checkout.settings().untracked
         self.journal = None if self.untracked else Journal(checkout, self.memory)
         self.writer = ViewWriter(checkout)

@@ -24,6 +24,8 @@ CREATE TABLE events (
 CREATE INDEX events_by_address ON events (address, seq);
 CREATE INDEX events_by_time ON events (at);
 
+CREATE INDEX contradictions ON events (pos) WHERE kind IN ('contradict', 'reconcile');
+
 CREATE TRIGGER events_are_never_deleted BEFORE DELETE ON events
 BEGIN SELECT RAISE(ABORT, 'the log is append-only'); END;
 

@@ -8,7 +8,8 @@ from msgspec.structs import replace
 
 from ..kernel.address import namespace_of
 from ..kernel.constitution import SHARED
-from ..kernel.heads import State
+from ..kernel.entry import Flag
+from ..kernel.heads import Head, State
 from ..kernel.scopes import Access
 from ..kernel.shelves import Shelf
 from ..memory.ledger import Ledger
@@ -39,6 +40,10 @@ class ViewReader(Reader):
             kept = self._rows[state.address] = state, super().row(state)
         return kept[1]
 
+    def doubts(self, head: Head) -> tuple[Flag, ...]:
+        """These depend on the checkout's files and on what a clone has, so no page shows them."""
+        return ()
+
     def shelf(self, shelf: Shelf, limit: int) -> Listing:
         bounds = (shelf.newer_than, shelf.not_newer_than)
         newer, older = (bound and bound.replace(second=0) for bound in bounds)
@@ -51,6 +56,8 @@ class ViewReader(Reader):
         addresses = self.store.log.changed_since(earlier._pos) if self._pos > earlier._pos else []
         self.changed = set(map(namespace_of, addresses))
         self._rows = earlier._rows if len(earlier._rows) < _ROWS_KEPT else {}
+        for address in addresses:
+            self._rows.pop(address, None)
         if earlier._minute != self._minute:
             # Only facts look the same all day.
             self.changed |= set(SHARED) - {"facts"}
