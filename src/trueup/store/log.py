@@ -12,6 +12,7 @@ from ..kernel.address import POLICY, namespace_of
 from ..kernel.events import Event
 from ..kernel.scopes import Reach
 from .database import Database, Values, query_each, within
+from .point import Point
 
 _ROWS_PER_PAGE = 2_000
 
@@ -95,6 +96,17 @@ class Log:
             " WHERE basis IN ({})"
         )
         return [_logged(*row) for row in query_each(self._db, sql, (), ids)]
+
+    def last_position(self, point: Point) -> int:
+        sql = f"SELECT max(pos + 0) FROM events WHERE {point.clock} <= ?"
+        return int(self._db.query(sql, (point.reading,))[0][0] or 0)
+
+    def time_of(self, seq: int) -> int:
+        """When the log reached that seq, in seconds."""
+        rows = self._db.query(
+            "SELECT at FROM events WHERE seq <= ? ORDER BY seq DESC LIMIT 1", (seq,)
+        )
+        return int(rows[0][0]) if rows else 0
 
     def changed_since(self, pos: int) -> list[str]:
         """Addresses, the latest first."""

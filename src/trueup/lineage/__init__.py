@@ -1,0 +1,1 @@
+"""Who wrote an entry, on what, and what it touched."""
