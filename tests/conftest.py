@@ -20,7 +20,7 @@ settings.load_profile("seeded")
 def isolated(monkeypatch, tmp_path_factory):
     """No test sees the user's home, git settings or terminal, or the agent that runs it."""
     markers = [marker for client in CLIENTS.values() for marker in client.shell_markers]
-    ours = [name for name in os.environ if name.startswith("GIT_") or name == "TRUEUP_AGENT"]
+    ours = [name for name in os.environ if name.startswith(("GIT_", "TRUEUP_"))]
     for name in (*markers, *ours, "NO_COLOR", "XDG_CONFIG_HOME"):
         monkeypatch.delenv(name, raising=False)
     monkeypatch.setenv("HOME", str(tmp_path_factory.getbasetemp()))

@@ -55,13 +55,35 @@ def test_arguments_are_taken_as_models_and_clients_send_them(repo):
         )
         write = {"address": "b", "text": "beta", "source": "s", "context": read.context}
         stored = call(
-            "remember", **write, based_on=ref, pin=None, wait_for_previous=True, pinn=True
+            "remember", **write, based_on=ref, pin=None, wait_for_previous=True, explanation="why"
         )
         assert not stored.failed
-        assert "no argument pinn." in stored.text
+        assert "no argument explanation." in stored.text
         wrong = call("remember", **write | {"text": ["a list"]})
         assert wrong.code == "bad-input"
         assert "text" in wrong.text
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        {"address": "a", "text": "alpha", "source": "s", "valid_until": "2000-01-01"},
+        {"writes": [{"address": "a", "text": "alpha", "source": "s", "basedOn": ["x@1"]}]},
+        {"writes": [{"address": "a", "text": "alpha", "source": "s"}], "based_on": ["x@1"]},
+    ],
+)
+def test_a_misspelt_or_misplaced_argument_stores_nothing(repo, arguments):
+    with repo.mcp() as call:
+        assert call("remember", **arguments, context=call("brief").context).code == "bad-input"
+    assert repo.texts() == []
+
+
+def test_the_reply_to_many_writes_gives_their_refs_alone(repo):
+    writes = [{"address": f"n{n}", "text": f"{n} " * 200, "source": "s"} for n in range(50)]
+    with repo.mcp() as call:
+        reply = call("remember", writes=writes, context=call("brief").context)
+    assert len(reply.text) < 2_000
+    assert "facts/project/n49@50" in reply.text
 
 
 def test_naming_a_ref_is_no_way_around_reading_it(repo):

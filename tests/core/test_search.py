@@ -138,3 +138,16 @@ def test_the_brief_keeps_its_limit_when_every_part_of_it_is_full(repo, memory):
     reply = memory.brief("topic", context=context)
     assert len(str(reply)) < 9_000
     assert sum(entry.pinned for entry in reply.entries) == 4
+
+
+def test_long_values_on_other_branches_crowd_out_neither_the_brief_nor_the_value(repo):
+    repo.put("price", "Pro is $20", pin=True)
+    for n in range(4):
+        repo.git("switch", "-q", "-C", f"branch{n}", "main")
+        repo.put("price", f"{n} " + "word " * 700)
+    repo.git("switch", "-q", "main")
+    with repo.mcp() as call:
+        brief = call("brief")
+        assert len(brief.text) < 9_000
+        assert "UNMERGED" in brief.text
+        assert "Pro is $20" in call("recall", query="price", context=brief.context).text

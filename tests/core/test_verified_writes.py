@@ -54,6 +54,35 @@ def test_a_retry_is_still_checked_against_its_target_and_basis(repo, memory):
     assert texts(refusal.value.reply.entries) == ["12"]
 
 
+def test_only_a_prompt_retry_after_a_verification_refusal_is_let_off(repo, memory, clock):
+    repo.put("price", "20")
+    with refused("needs-source") as refusal:
+        memory.remember("offer", "10", context=memory.recall("price").context)
+    context = refusal.value.reply.context
+    repo.put("price", "25")
+    with refused("stale-context") as refusal:
+        memory.remember("offer", "10", source="s", context=context)
+    context = refusal.value.reply.context
+    repo.put("price", "30")
+    clock.shift(timedelta(hours=2))
+    with refused("stale-context"):
+        memory.remember("offer", "12.50", source="s", context=context)
+
+
+def test_a_retry_lands_only_once_all_that_made_it_stale_was_shown(repo, memory):
+    addresses = {repo.put(f"long/n{n}", f"old {n}").address for n in range(3)}
+    context, shown = memory.recall(within="long").context, set()
+    for attempt in range(3):
+        for address in addresses:
+            repo.put(address, f"{address} {attempt} " + "word " * 700)
+        with refused("stale-context") as refusal:
+            memory.remember("x", "y", source="s", context=context)
+        context = refusal.value.reply.context
+        shown |= {entry.address for entry in refusal.value.reply.changed}
+    assert shown == addresses
+    memory.remember("x", "y", source="s", context=context)
+
+
 def test_a_read_corrects_stale_knowledge_before_it_becomes_a_refusal(repo, memory):
     repo.put("finance/pricing", "Pro is $20")
     context = memory.recall("finance/pricing").context

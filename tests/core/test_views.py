@@ -135,6 +135,13 @@ def test_an_old_title_reaches_an_anchor_and_names_them_for_any_other_key(priced)
     assert "facts/finance/team" in result.err
 
 
+def test_a_title_that_is_a_domain_or_namespace_redirects_nothing(repo):
+    sections = (f'[[pages.sections]]\ntitle = "{t}"\nselect = "work/tax"\n' for t in ("tax", "work"))
+    configure(repo, '[[pages]]\npath = "a.md"\n' + "".join(sections))
+    assert repo.put("tax/vat", "VAT is 20%").address == "facts/tax/vat"
+    assert repo.put("work/legal/x", "A task").address == "work/legal/x"
+
+
 def test_renaming_a_section_leaves_nothing_behind(priced):
     config = priced.read(".trueup/config.toml")
     priced.write(".trueup/config.toml", config.replace('"Plans"', '"Tiers"'))
@@ -172,7 +179,7 @@ def test_a_faulty_config_names_its_cause_and_reads_go_on(repo, text, cause):
     assert repo.texts("a") == ["alpha"]
 
 
-@pytest.mark.parametrize("line", ["- The staging host is slow", "## My heading", "plain words"])
+@pytest.mark.parametrize("line", ["- The staging host is slow", "## My heading", "Title\n=======\n\nplain words"])
 def test_a_line_typed_into_a_view_survives_every_later_write(repo, line):
     repo.put("a", "alpha")
     type_into(repo, "MEMORY.md", line)
@@ -184,9 +191,10 @@ def test_a_line_typed_into_a_view_survives_every_later_write(repo, line):
     assert "alpha" not in after
 
 
-def test_a_row_edited_by_hand_is_kept_and_the_log_wins(repo):
+@pytest.mark.parametrize("edited", ["Pro is $22", "**NOT $22** Pro is $20"])
+def test_a_row_edited_by_hand_is_kept_and_the_log_wins(repo, edited):
     repo.put("price", "Pro is $20")
-    repo.write("MEMORY.md", repo.read("MEMORY.md").replace("$20", "$22"))
+    repo.write("MEMORY.md", repo.read("MEMORY.md").replace("Pro is $20", edited))
     repo.put("other", "text")
     block, _, after = repo.read("MEMORY.md").partition(END)
     assert "$20" in block
@@ -204,7 +212,7 @@ def test_a_typed_line_leaves_the_page_once_it_is_imported(repo):
 
 @pytest.mark.parametrize(("mark", "end"), [("", "\n"), ("\ufeff", "\r\n")])
 def test_text_outside_the_markers_is_kept_byte_for_byte(repo, mark, end):
-    above, below = f"{mark}My notes  {end}{end}", f"{end}More, with no final newline"
+    above, below = f"{mark}My notes  {end}{end}", f"{end}```{end}{BEGIN}{end}{end}{END}{end}```"
     repo.write("MEMORY.md", above + repo.read("MEMORY.md").replace("\n", end) + below)
     repo.put("a", "alpha")
     page = repo.read("MEMORY.md")

@@ -121,6 +121,9 @@ def test_retiring_a_rule_needs_a_reason_lists_what_rests_on_it_and_tells_readers
     with refused("needs-reason"):
         repo.put("friday", None, retire=True)
 
+    with refused("needs-reason"):
+        repo.put("friday", None, retire=True, successor="ops/windows")
+    repo.put("ops/windows", "Deploy within the agreed windows")
     proposal = repo.put("friday", None, retire=True, successor="ops/windows")
     (item,) = people.queue()
     assert item.dependents == [plan.entries[0].ref]
@@ -177,6 +180,10 @@ def test_personal_data_waits_in_the_store_alone_until_a_person_classifies_it(rep
     assert [file for file in repo.files_holding(phone) if ".git" not in file.parts] == []
     people.approve(proposal.ref, "it is the switchboard")
     assert phone in repo.read("MEMORY.md")
+
+
+def test_personal_data_in_an_owner_waits_too(repo):
+    assert repo.put("work/a", "A task", owner="j.roe@mailbox.org").awaits == ("classification",)
 
 
 def test_a_task_with_personal_data_or_a_secret_is_not_recorded(repo, memory):

@@ -101,12 +101,31 @@ def test_one_who_may_only_write_learns_no_value(repo, memory):
     context = delegated(memory, "write:facts")
     with refused("unseen-version") as refusal:
         memory.remember("a", "The hidden value", source="README.md", context=context)
-    replies = [
-        refusal.value.reply,
-        memory.remember("b", "The hidden value", source="s", context=context),
-        memory.remember("a", pin=True, replace=ref, context=context),
-    ]
-    assert not any("hidden" in str(reply) for reply in replies)
+    assert "hidden" not in str(refusal.value)
+    assert "hidden" not in str(memory.remember("b", "The hidden value", source="s", context=context))
+    with refused("unseen-version"):
+        memory.remember("a", "A blind guess", source="s", replace=ref, context=context)
+
+
+def test_an_answer_is_not_repeated_once_part_of_it_is_out_of_scope(repo, memory):
+    repo.put("work/payroll/raise", "To 90")
+    context = memory.recall("work/payroll/raise").context
+    repo.put("work/payroll/raise", "To 99")
+    assert "To 99" in str(memory.remember("a", "alpha", source="s", context=context))
+    grant(repo, private=["payroll"])
+    assert "To 99" not in str(memory.remember("a", "alpha", source="s", context=context))
+
+
+def test_making_a_domain_private_reaches_other_worktrees_and_spares_a_persons_lines(repo, tmp_path):
+    note = "- `src/payroll/run.py` needs the VPN\n"
+    repo.write("MEMORY.md", note + repo.read("MEMORY.md"))
+    repo.git("worktree", "add", "-q", tmp_path / "other")
+    other = type(repo)(tmp_path / "other")
+    other.put("payroll/raise", "Seventy an hour")
+    grant(repo, private=["payroll"])
+    other.ok("brief")
+    assert other.files_holding("Seventy") == []
+    assert repo.read("MEMORY.md").startswith(note)
 
 
 def test_parent_and_child_alternate_on_one_connection(repo):

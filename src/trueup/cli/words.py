@@ -8,6 +8,7 @@ from typing import get_args
 import click
 import msgspec
 
+from ..errors import BadInput
 from ..files import read_text
 from ..kernel.entry import one_line
 from ..kernel.policy import Tier
@@ -137,7 +138,10 @@ def scan(printer: Printer, files: tuple[str, ...]) -> int:
 
 def _texts(paths: tuple[str, ...]) -> Iterator[tuple[str, str]]:
     for path in paths:
-        yield path, sys.stdin.read() if path == "-" else read_text(Path(path))
+        text = sys.stdin.read() if path == "-" else read_text(Path(path))
+        if "\0" in text:
+            raise BadInput(f"{path} is not UTF-8 text: it holds NUL bytes. Save it as UTF-8.")
+        yield path, text
 
 
 def _let_through(rehearsal: Rehearsal) -> str:

@@ -21,6 +21,7 @@ DONE_SHOWS_FOR = timedelta(hours=24)
 IDLE_AFTER = timedelta(days=30)
 TRUST_PERIOD = timedelta(days=14)
 CONTEXT_LASTS = timedelta(days=30)
+RETRY_LASTS = timedelta(hours=1)
 ANSWER_LASTS = timedelta(days=1)
 
 MAX_TEXT = 4_000

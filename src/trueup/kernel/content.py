@@ -35,11 +35,12 @@ def check_storable(fields: Mapping[str, str | None]) -> None:
             )
 
 
-def check_words(text: str, policy: Policy) -> None:
+def check_words(text: str, policy: Policy, next_step: str = "") -> None:
     if blocked := policy.listed(text, "block"):
         raise Refusal(
             "blocked-word",
-            f"The word list blocks {', '.join(map(repr, blocked))}. Say it another way.",
+            f"The word list blocks {', '.join(map(repr, blocked))}. "
+            + (next_step or "Say it another way."),
             words=blocked,
         )
 

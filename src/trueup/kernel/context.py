@@ -1,7 +1,8 @@
 """The kernel's own record of what each session has been shown."""
 
 import hmac
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from datetime import datetime
 from hashlib import sha256
 
 import msgspec
@@ -47,6 +48,18 @@ class Session(msgspec.Struct, omit_defaults=True):
         return AGENT_LANE + digest("\0".join((self.agent, *self.tasks)))
 
 
+class Retry(msgspec.Struct, frozen=True, array_like=True):
+    """Leave to make a refused write again without regard to its neighbours."""
+
+    targets: frozenset[str]
+    until: datetime
+    # The changes that made it stale and did not fit in the refusal. Those must still be seen.
+    untold: frozenset[str]
+
+    def covers(self, targets: Iterable[str], now: datetime) -> bool:
+        return now < self.until and self.targets.issuperset(targets)
+
+
 class Context(msgspec.Struct, frozen=True, array_like=True):
     """What a context hash stands for."""
 
@@ -58,8 +71,7 @@ class Context(msgspec.Struct, frozen=True, array_like=True):
     lane: str
     # How many events the session had written by then.
     written: int
-    # The addresses of the write whose refusal carried it.
-    retry: tuple[str, ...] = ()
+    retry: Retry | None = None
 
 
 class Sight(msgspec.Struct, frozen=True, array_like=True):

@@ -38,7 +38,7 @@ def decide(situation: Situation, writes: Sequence[Write], now: datetime) -> list
     try:
         outcomes = [decide_one(situation, write, now) for write in writes]
         if any(outcome.new and outcome.head.event.seq for outcome in outcomes):
-            check_neighbours(situation, writes)
+            check_neighbours(situation, writes, now)
     except Refusal as refusal:
         return refusal
     return outcomes
@@ -58,13 +58,14 @@ def decide_one(situation: Situation, write: Write, now: datetime) -> Outcome:
         # What is left out comes from the current version, so that must have been seen first.
         check_target(situation, write, state)
     event = _draft(situation, write, state, now)
-    check_words(prose_of(event), situation.policy)
+    kept = write.text is None and not write.retire
+    check_words(prose_of(event), situation.policy, "Give it new text too." if kept else "")
     event = replace(event, based_on=check_basis(situation, write, now) or event.based_on)
     if same := _already_there(situation, event, state, now):
         return Outcome(same, new=False, values=state.ids)
     if not _is_recurrence(situation, event, state):
         check_target(situation, write, state)
-    _check_needs(event, write, state)
+    _check_needs(situation, event, write, state)
     event = replace(
         event,
         dated=_inherited_age(situation, event, state, now) or event.dated,
@@ -194,13 +195,17 @@ def _says(event: Event) -> tuple[object, ...]:
     return event.kind, said.text, said.source, said.owner, event.based_on, event.data, marks
 
 
-def _check_needs(event: Event, write: Write, state: State) -> None:
+def _check_needs(situation: Situation, event: Event, write: Write, state: State) -> None:
     if event.kind == "retire":
         if event.rule and not (event.said.why or event.said.successor):
             raise Refusal(
                 "needs-reason",
                 f"{event.address} is an iron rule. Name its successor, or say why it goes.",
             )
+        if event.rule and (successor := event.said.successor):
+            heir = situation.state(successor) if situation.can_read(successor) else State(successor)
+            if successor == event.address or not (heir.live or heir.proposals):
+                raise Refusal("needs-reason", f"{successor} cannot succeed it. Write that first.")
     elif namespace_of(event.address) in NEEDS_SOURCE and not event.said.source:
         raise Refusal(
             "needs-source",
@@ -242,10 +247,8 @@ def _awaits(
     if namespace not in SHARED:
         return ()
     policy, said = situation.policy, event.said
-    known = {
-        part for head in state.values for part in (head.event.said.text, head.event.said.source)
-    }
-    fresh = [part for part in (said.text, said.source, said.why) if part and part not in known]
+    known = {part for head in state.values for part in _words_of(head.event)}
+    fresh = [part for part in _words_of(event) if part not in known]
     needed: dict[Decision, object] = {
         "red-line": event.rule,
         "pre-authorization": policy.needs_leave(domain, event.agent, now),
@@ -256,3 +259,8 @@ def _awaits(
         and said.text not in known,
     }
     return tuple(decision for decision, applies in needed.items() if applies)
+
+
+def _words_of(event: Event) -> tuple[str, ...]:
+    said = event.said
+    return said.text, said.source, said.why, said.owner

@@ -13,8 +13,8 @@ from .heads import Head, State
 
 Flag = Literal["stale", "disputed", "unmerged", "source-changed", "basis-changed"]
 
-# Control characters, line separators and the marks that reorder text on screen.
-_UNPRINTABLE = re.compile("[\0-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
+# Control characters, line separators, the marks that reorder text, and undecodable bytes.
+_UNPRINTABLE = re.compile("[\0-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 class Entry(msgspec.Struct, frozen=True, omit_defaults=True, cache_hash=True):
@@ -64,10 +64,14 @@ class Entry(msgspec.Struct, frozen=True, omit_defaults=True, cache_hash=True):
         ]
         return [detail for detail in details if isinstance(detail, str) and detail]
 
+    @property
+    def heading(self) -> str:
+        labels = self.labels
+        return one_line(f"{self.ref} [{', '.join(labels)}]") if labels else self.ref
+
     def __str__(self) -> str:
-        labels = f" [{', '.join(self.labels)}]" if self.labels else ""
         text = f": {self.text}" if self.text else ""
-        return one_line(f"{self.ref}{labels}{text} ({', '.join(self.details)})")
+        return self.heading + one_line(f"{text} ({', '.join(self.details)})")
 
 
 def one_line(text: str) -> str:

@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from datetime import datetime
 from hashlib import sha256
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import msgspec
 from msgspec.structs import replace
@@ -78,6 +78,16 @@ class Head(msgspec.Struct, frozen=True):
 
 
 Heads = tuple[Head, ...]
+
+
+class Ended(NamedTuple):
+    """A version that is a head no more, and the seq and time at which it was first replaced."""
+
+    head: Head
+    # Its entry had no other head when it ended.
+    alone: bool
+    seq: int
+    at: datetime
 
 
 class State(msgspec.Struct, frozen=True):
@@ -171,17 +181,43 @@ def advance(heads: Heads, event: Event, lane: str) -> Heads:
     return tuple(kept)
 
 
+def ended_by(event: Event, before: Heads, after: Heads) -> list[Ended]:
+    kept = {head.event.id for head in after}
+    alone = len(before) == 1
+    return [Ended(h, alone, event.seq, event.at) for h in before if h.event.id not in kept]
+
+
 def fold(history: Sequence[tuple[Event, str]]) -> Heads:
     """The heads of one entry, from all its events and the lanes that they arrived in."""
+    return replay(history)[0]
+
+
+def replay(history: Sequence[tuple[Event, str]]) -> tuple[Heads, list[Ended]]:
+    """Those heads, and the versions that were heads before them."""
     events = sorted((event for event, _ in history), key=in_order)
     lanes = lanes_now(history)
     gone = erased(events)
     heads: Heads = ()
+    ended: dict[str, Ended] = {}
     for event in events:
-        if lanes[event.id] != DROPPED and (event.id not in gone or event.kind not in VERSIONS):
-            heads = advance(heads, event, lanes[event.id])
+        lane = lanes[event.id]
+        if lane == DROPPED or (event.id in gone and event.kind in VERSIONS):
+            continue
+        # Another clone may have replaced the same version at a higher seq and an earlier time.
+        for old in filter(None, map(ended.get, event.parents)):
+            if event.at < old.at and ended_by(
+                event, (old.head,), advance((old.head,), event, lane)
+            ):
+                ended[old.head.event.id] = old._replace(at=event.at)
+        before, heads = heads, advance(heads, event, lane)
+        ended.update((old.head.event.id, old) for old in ended_by(event, before, heads))
     seqs = Counter(event.seq for event in events if event.kind in VERSIONS)
-    return tuple(replace(head, twin=True) if seqs[head.event.seq] > 1 else head for head in heads)
+
+    def marked(head: Head) -> Head:
+        return replace(head, twin=True) if seqs[head.event.seq] > 1 else head
+
+    former = [old._replace(head=marked(old.head)) for old in ended.values()]
+    return tuple(map(marked, heads)), former
 
 
 def erased(events: Sequence[Event]) -> set[str]:

@@ -88,6 +88,23 @@ class Desk:
         self._new("write", address, ("upkeep",), self._caller.lane, body, parents=replaced.ids)
         check_words(prose_of(self.arrivals[-1][0]), policy)
 
+    def undo(self, undone: Head, replaced: Heads, back_to: Head | None, policy: Policy) -> None:
+        """A fresh version with an earlier one's content and age or, with none, a retirement."""
+        event, is_rule = undone.event, undone.event.rule or bool(back_to and back_to.event.rule)
+        decided: tuple[Decision, ...] = ("red-line" if is_rule else "upkeep",)
+        fields: dict[str, Any] = {"parents": tuple(head.event.id for head in replaced)}
+        fields["data"] = {"undoes": str(event.seq)}
+        if back_to is None:
+            self._new("retire", event.address, decided, undone.lane, **fields)
+            return
+        old = back_to.event
+        kept = "until", "pin", "rule", "done", "imported", "based_on"
+        fields |= {name: getattr(old, name) for name in kept} | {"dated": back_to.since}
+        fields["data"] = old.data | fields["data"]
+        body = replace(old.said, task="", why=self._why)
+        self._new("write", event.address, decided, undone.lane, body, **fields)
+        check_words(prose_of(self.arrivals[-1][0]), policy)
+
     def set_policy(
         self,
         current: State,

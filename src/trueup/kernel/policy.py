@@ -40,6 +40,10 @@ def audit_address(month: str) -> str:
     return f"{POLICY}/audit/{month}"
 
 
+def promotion_address(path: str) -> str:
+    return f"{POLICY}/promoted/{_short(path)}"
+
+
 class Policy:
     def __init__(self, heads: Iterable[Head] = ()) -> None:
         self.words: dict[str, Tier] = {}
@@ -48,6 +52,8 @@ class Policy:
         # By domain and agent; the empty name stands for every agent.
         self.leaves: dict[tuple[str, str], date] = {}
         self.audited: set[str] = set()
+        # The records of handwritten files that have become views.
+        self.promoted: list[Head] = []
         self.trust_until: datetime | None = None
         self.constitution = ""
         self._grants: list[frozenset[str]] = []
@@ -96,6 +102,8 @@ class Policy:
                 self.trust_until = max(self.trust_until or event.at, event.at + TRUST_PERIOD)
             case "audit":
                 self.audited.add(key)
+            case "promoted":
+                self.promoted.append(head)
             case "constitution":
                 self.constitution = text
 

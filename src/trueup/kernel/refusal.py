@@ -24,6 +24,10 @@ Code = Literal[
 ]
 
 
+# After these, the writer has something to reconsider, and its next attempt is a retry.
+RETRIED = ("unseen-version", "unseen-ref", "stale-context", "frozen", "expired", "duplicate")
+
+
 class Refusal(Exception):
     """The message names the cause and the next step. `show` lists entries that explain it."""
 

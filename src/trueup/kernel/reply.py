@@ -17,6 +17,8 @@ class Section(msgspec.Struct, frozen=True):
     left_out: int = 0
     # The command that shows what was left out.
     more: str = ""
+    # As text, give only the refs: whoever wrote the entries knows what they say.
+    terse: bool = False
 
     @property
     def remainder(self) -> str:
@@ -75,7 +77,7 @@ class Reply(msgspec.Struct, frozen=True, kw_only=True):
                 entries = [entry for entry in entries if entry not in self.changed]
             if section.title or (entries and self.changed):
                 yield "heading", f"# {section.title or ('Found' if self.ok else 'Now')}"
-            yield from (("entry", str(entry)) for entry in entries)
+            yield from (("entry", e.heading if section.terse else str(e)) for e in entries)
             if section.left_out:
                 yield "note", f"({section.remainder})"
         if self.domain_record:

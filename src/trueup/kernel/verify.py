@@ -1,10 +1,10 @@
 """Verified writes: has the writer seen what it replaces and rests on, as it is now?"""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Sequence
 from datetime import datetime
 
 from .address import Ref, namespace_of, parse_ref
-from .context import belief, has_read, is_own
+from .context import Context, belief, has_read, is_own
 from .heads import Head, State, names
 from .refusal import Refusal
 from .situation import Situation
@@ -21,7 +21,7 @@ def check_target(situation: Situation, write: Write, state: State) -> None:
         return
     if isinstance(write, Imported) and all(_came_from(write, head) for head in state.values):
         return
-    if write.replace:
+    if write.replace and situation.can_read(address):
         refs = [parse_ref(ref) for ref in write.replace]
         if all(any(names(ref, head.event) for ref in refs) for head in state.distinct):
             return
@@ -50,11 +50,17 @@ def check_basis(situation: Situation, write: Write, now: datetime) -> tuple[str,
     return tuple(dict.fromkeys(event_id for some in ids for event_id in some))
 
 
-def check_neighbours(situation: Situation, writes: Sequence[Write]) -> None:
-    """A retry is let off, so that busy neighbours cannot starve it."""
+def unsettling(
+    context: Context, outdated: Iterable[str], targets: Collection[str], now: datetime
+) -> list[str]:
+    """The changes that stop a write. A retry is let off new ones, so that it cannot starve."""
+    retry = context.retry if context.retry and context.retry.covers(targets, now) else None
+    return [at for at in outdated if at not in targets and (not retry or at in retry.untold)]
+
+
+def check_neighbours(situation: Situation, writes: Sequence[Write], now: datetime) -> None:
     targets = {write.address for write in writes}
-    outdated = [address for address in situation.outdated if address not in targets]
-    if outdated and not targets <= set(situation.context.retry):
+    if outdated := unsettling(situation.context, situation.outdated, targets, now):
         more = f" and {len(outdated) - 1} more" if outdated[1:] else ""
         raise Refusal(
             "stale-context",

@@ -23,6 +23,7 @@ UNSPACED = (
 _JOINER = "\u034f"
 _FILLERS = _JOINER + "\u115f\u1160\u3164\uffa0"
 _LONG_RUN_OF_MARKS = r"(?:[^\w\0-\x7f]|[\uff9e\uff9f]){30}"
+_GAPS = str.maketrans(dict.fromkeys("_-–—*`~>", " "))
 _BOUNDARY = "\n"  # never part of normalized text
 
 
@@ -49,8 +50,8 @@ class WordMatcher:
         if not self._words:
             return []
         text = normalize(text)
-        # A phrase also occurs as an identifier or an address spells it.
-        unjoined = text.replace("_", " ").replace("-", " ")
+        # A phrase also occurs as an identifier or an address spells it, or with markup inside.
+        unjoined = " ".join(text.translate(_GAPS).split())
         if unjoined != text:
             text = f"{text}\0{unjoined}"
         candidates = [word for word in self._words if word in text]

@@ -17,6 +17,7 @@ from ..kernel.reply import Refused
 from ..project import Project
 from ..project.callers import client_name
 from ..project.workspace import Workspace
+from .arguments import unknown_arguments
 from .tools import TOOLS, Arguments
 
 _INSTRUCTIONS = (
@@ -24,8 +25,6 @@ _INSTRUCTIONS = (
     " call. Memory outranks your recollection. Record lasting facts, decisions and work with"
     " remember."
 )
-# Gemini CLI adds the first to every call, and models take the second for a query.
-_TOLERATED = {"wait_for_previous", "address"}
 
 
 class _Tools:
@@ -55,9 +54,10 @@ class _Tools:
         # Opened on first use, so that a server started before `init` works after it.
         self._project = self._project or Project(Workspace(Checkout.find(self._folder), agent))
         self._project.workspace.agent = agent
+        unknown = unknown_arguments(name, arguments)
         reply = TOOLS[name].call(self._project, arguments)
-        if unknown := arguments.keys() - TOOLS[name].properties.keys() - _TOLERATED:
-            reply.notes.append(f"{name} has no argument {', '.join(sorted(unknown))[:200]}.")
+        if unknown:
+            reply.notes.append(f"{name} has no argument {', '.join(unknown)}.")
         return str(reply)
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from datetime import UTC, datetime
 from typing import TypeVar
 
 from ..kernel.context import Caller
@@ -11,10 +12,12 @@ from ..kernel.remarks import Remark
 from ..kernel.reply import Refused, Reply
 from ..kernel.writes import Write
 from ..store import Store
+from ..store.notes import REFUSED
 from .brief import brief
 from .call import Call, access_of
 from .delegate import delegate
 from .ledger import Ledger, Sources
+from .past import as_of, ledger_at, parse_point
 from .reader import Reader
 from .recall import Question, recall
 from .remarks import remark
@@ -30,6 +33,8 @@ class Memory:
 
     def __init__(self, store: Store, sources: Sources | None = None) -> None:
         self.store, self.sources = store, sources
+        # When set, callers see memory as of this seq or date, and nothing can be written.
+        self.held_at: str | None = None
         # For whoever keeps the journal and the views: what was made here, and whose text erased.
         self.appended: list[Arrival] = []
         self.erased: set[str] = set()
@@ -41,15 +46,19 @@ class Memory:
         task: str = "",
         context: str | None = None,
         reminders: Callable[[Call], Iterable[str]] = lambda _: (),
+        at: str | None = None,
     ) -> Reply:
         """`reminders` gives what the jobs above memory want every session to be told."""
-        with self.reading() as ledger:
+        with self.serving() as ledger:
             self._tidy_once_a_day(ledger)
             call = Call.resume(ledger, caller, context, task)
-            return brief(call, task, reminders(call))
+            if at:
+                note = f"This is memory as of {at}, not as it is now."
+                return brief(call, task, [note], as_of(call.reader, parse_point(at)))
+            return brief(call, task, () if self.held_at else reminders(call))
 
     def recall(self, caller: Caller, question: Question, context: str | None = None) -> Reply:
-        with self.reading() as ledger:
+        with self.serving() as ledger:
             return recall(Call.resume(ledger, caller, context), question)
 
     def remember(self, caller: Caller, writes: Sequence[Write], context: str | None) -> Reply:
@@ -79,20 +88,26 @@ class Memory:
     @contextmanager
     def looking(self, caller: Caller) -> Iterator[Reader]:
         """A look within the caller's scopes that no session gets credit for."""
-        with self.reading() as ledger:
+        with self.serving() as ledger:
             yield Reader(
                 ledger, access_of(caller, ledger.policy), caller.lane, person=caller.person
             )
 
     @contextmanager
+    def serving(self) -> Iterator[Ledger]:
+        """Reading for a caller, who sees the point that memory is held at."""
+        with self.reading() as ledger:
+            yield ledger_at(ledger, parse_point(self.held_at)) if self.held_at else ledger
+
+    @contextmanager
     def reading(self) -> Iterator[Ledger]:
-        with _refusals(), self.store.reading():
-            self._last = Ledger(self.store, self._last, self.sources)
-            yield self._last
+        with self._refusals(), self.store.reading():
+            self._last = ledger = Ledger(self.store, self._last, self.sources)
+            yield ledger
 
     @contextmanager
     def writing(self) -> Iterator[Ledger]:
-        with _refusals():
+        with self._refusals():
             self._check_writable()
             with self.store.writing():
                 ledger = Ledger(self.store, self._last, self.sources)
@@ -101,7 +116,24 @@ class Memory:
         self.appended += ledger.appended
         self.erased |= ledger.erased
 
+    @contextmanager
+    def _refusals(self) -> Iterator[None]:
+        try:
+            yield
+        except Refusal as refusal:
+            self.store.notes.put(REFUSED, {refusal.code: str(datetime.now(UTC).date())})
+            raise Refused(Reply(code=refusal.code, message=refusal.message)) from None
+
+    @property
+    def read_only(self) -> bool:
+        return bool(self.held_at) or self.store.database.read_only
+
     def _check_writable(self) -> None:
+        if self.held_at:
+            raise Refusal(
+                "read-only",
+                "TRUEUP_AT holds memory at an earlier point, as under bisect. Write without it.",
+            )
         if self.store.database.read_only:
             raise Refusal(
                 "read-only",
@@ -112,16 +144,8 @@ class Memory:
     def _tidy_once_a_day(self, ledger: Ledger) -> None:
         today = str(ledger.now.date())
         if self.store.notes.get(_TIDIED) != today:
-            self.store.sessions.forget_expired(ledger.now)
+            self.store.database.tidy(lambda: self.store.sessions.forget_expired(ledger.now))
             self.store.notes.put(_TIDIED, {"": today})
-
-
-@contextmanager
-def _refusals() -> Iterator[None]:
-    try:
-        yield
-    except Refusal as refusal:
-        raise Refused(Reply(code=refusal.code, message=refusal.message)) from None
 
 
 def _unless_refused(reply: Reply) -> Reply:

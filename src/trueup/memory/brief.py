@@ -22,18 +22,19 @@ _REMINDERS, _REMINDER = 4, 250
 _FRAME, _FOOTER = 100, 500
 
 
-def brief(call: Call, task: str, reminders: Iterable[str] = ()) -> Reply:
-    reader = call.reader
-    call.session.briefed = True
-    rules, pins = rules_and_pins(reader)
-    groups = [rules, pins, _repeated_failures(reader), *current_page(reader, MAX_BRIEF)]
+def brief(
+    call: Call, task: str, reminders: Iterable[str] = (), past: Reader | None = None
+) -> Reply:
+    reader = past or call.reader
+    call.session.briefed |= not past
+    rules, pins, unmerged = rules_and_pins(reader)
+    groups = [rules, pins, _repeated_failures(reader), *current_page(reader, MAX_BRIEF), unmerged]
     if task:
         matches = Listing(search(reader, task, _MATCHES, namespaces=LOAD_BEARING))
         groups.insert(3, group(reader, "For this task", matches, "recall QUERY", 6))
     budget = MAX_BRIEF - _ROOM_FOR_INDEX - _FOOTER - _FRAME * sum(bool(g.total) for g in groups)
     said = [reminder[:_REMINDER] for reminder in islice(reminders, _REMINDERS)]
     budget -= sum(map(len, said))
-    rules, pins = groups[:2] = [some._replace(rows=list(some.rows)) for some in (rules, pins)]
     standing = sum(length(row.entries) for row in (*rules.rows, *pins.rows))
     budget -= call.tell_changes(max(0, min(_ROOM_FOR_CHANGES, budget - standing)))
     fitted = fit(groups, budget, lambda entry: length([entry]))

@@ -9,6 +9,7 @@ from ..kernel.content import recordable
 from ..kernel.context import (
     Caller,
     Context,
+    Retry,
     Session,
     Sight,
     Sights,
@@ -27,7 +28,7 @@ from ..kernel.refusal import Refusal
 from ..kernel.reply import Reply, Section
 from ..kernel.scopes import Access
 from .ledger import Ledger
-from .reader import Reader, Row
+from .reader import Reader, Row, lean
 
 ROOM_FOR_CHANGES = 6_000
 _NEW_FACTS_SHOWN = 5
@@ -68,6 +69,8 @@ class Call:
             call = cls.start(ledger, caller, session)
         else:
             presented = digest(context.strip().removeprefix("context:").strip())
+            if ledger.store.wait_for_session(presented):
+                ledger.look_again()
             found = ledger.store.sessions.find(presented, ledger.now)
             if not found or found[1].checkout != caller.checkout:
                 raise Refusal(
@@ -88,6 +91,9 @@ class Call:
 
     def sights(self, addresses: Sequence[str]) -> dict[str, Sights]:
         return dict(self._sessions.sights(self.session.id, addresses)) if self.session.step else {}
+
+    def untold(self, addresses: Iterable[str]) -> frozenset[str]:
+        return frozenset(address for address in addresses if address not in self._shown)
 
     def unseen(self, states: Sequence[State]) -> list[State]:
         """Those that neither this reply nor an earlier one has shown."""
@@ -112,10 +118,11 @@ class Call:
         news = [
             s for s, sights in self._touched if s.address not in skip and self._is_due(s, sights)
         ]
-        news.sort(key=lambda state: state.address not in outdated)
+        owed = self.context.retry.untold if self.context.retry else ()
+        news.sort(key=lambda state: (state.address not in owed, state.address not in outdated))
         used, untold = 0, 0
         for state in news:
-            row = self.reader.row(state)
+            row = lean(self.reader.row(state))
             if used + length(row.entries) > room and (used or room < ROOM_FOR_CHANGES):
                 untold += 1
                 continue
@@ -135,7 +142,7 @@ class Call:
         return entries
 
     def reply(
-        self, *sections: Section, refusal: Refusal | None = None, retry: tuple[str, ...] = ()
+        self, *sections: Section, refusal: Refusal | None = None, retry: Retry | None = None
     ) -> Reply:
         read_only = self.ledger.store.database.read_only
         return Reply(
@@ -148,7 +155,7 @@ class Call:
             message=refusal.message if refusal else None,
         )
 
-    def _next_context(self, retry: tuple[str, ...]) -> str:
+    def _next_context(self, retry: Retry | None) -> str:
         session, tip = self.session, self.ledger.tip
         known = self.sights(list(self._shown))
         shown = {at: s for at, s in self._shown.items() if at not in known or known[at][-1][1] != s}

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import msgspec
 
 from ..kernel import events
-from ..kernel.heads import erased, fold
+from ..kernel.heads import erased, replay
 from ..store.log import columns
 from .ledger import Ledger
 
@@ -47,6 +47,7 @@ def _index_faults(ledger: Ledger, logged: set[str]) -> list[str]:
     for start in range(0, len(addresses), _ADDRESSES_AT_ONCE):
         some = addresses[start : start + _ADDRESSES_AT_ONCE]
         histories, indexed = store.log.histories(some), store.heads.of(some)
+        former = {}
         for address in some:
             history = histories.get(address, [])
             gone = erased([row.event for row in history])
@@ -55,7 +56,10 @@ def _index_faults(ledger: Ledger, logged: set[str]) -> list[str]:
                 for row in history
                 if row.event.body is None and row.event.id not in gone
             ]
-            if fold([(row.event, row.lane) for row in history]) != indexed.get(address, ()):
+            heads, former[address] = replay([(row.event, row.lane) for row in history])
+            if heads != indexed.get(address, ()):
                 row = f"row {history[-1].pos}" if history else "an entry that is not in it"
                 faults.append(f"The index does not agree with the log about {row}.")
+        if any(store.former.differences(former)):
+            faults.append("The index of replaced versions does not agree with the log.")
     return faults

@@ -9,10 +9,11 @@ from typing import Protocol
 from ..kernel import constitution
 from ..kernel.address import POLICY
 from ..kernel.events import FORMAT, Body, Event, sealed
-from ..kernel.heads import MAINLINE, Heads, advance, erased, fold
+from ..kernel.heads import MAINLINE, Heads, advance, ended_by, erased, replay
 from ..kernel.people import Arrival
 from ..kernel.policy import CONSTITUTION, Policy
 from ..store import Store
+from ..store.point import Point
 
 # Notes the addresses whose erased text may still lie in free pages of the store's files.
 UNSCRUBBED = "unscrubbed"
@@ -35,6 +36,8 @@ class Ledger:
         self.store, self.sources = store, sources
         self.now = datetime.now(UTC).replace(microsecond=0)
         self.tip = store.log.tip()
+        # Set on a look at the past.
+        self.point: Point | None = None
         self.appended: list[Arrival] = []
         # The addresses whose text was erased, so that the files need scrubbing.
         self.erased: set[str] = set()
@@ -43,6 +46,10 @@ class Ledger:
             if previous and previous.tip[-2:] == self.tip[-2:]
             else self._load_policy()
         )
+
+    def look_again(self) -> None:
+        """After waiting for a turn, which moves a reading on to a later moment."""
+        self.tip, self.policy = self.store.log.tip(), self._load_policy()
 
     def entropy(self) -> bytes:
         return os.urandom(16)
@@ -63,20 +70,23 @@ class Ledger:
             by_address[arrival[0].address].append(arrival)
         before = self.store.heads.of(list(by_address))
         after: dict[str, Heads] = {}
+        ended = []
         for address, new in by_address.items():
             if made_here and not any(event.kind in ("move", "erase") for event, _ in new):
                 after[address] = before.get(address, ())
                 for event, lane in new:
-                    after[address] = advance(after[address], event, lane)
+                    heads, after[address] = after[address], advance(after[address], event, lane)
+                    ended += ended_by(event, heads, after[address])
         policy_pos = self.tip.policy_pos
         self.tip = self.store.log.append(self.tip, arrivals)
         after |= self._replayed([address for address in by_address if address not in after])
         self.store.heads.put(before, after)
+        self.store.former.add(ended)
         if self.tip.policy_pos != policy_pos:
             self.policy = self._load_policy()
 
     def _replayed(self, addresses: Sequence[str]) -> dict[str, Heads]:
-        heads = {}
+        heads, former = {}, {}
         for address, history in self.store.log.histories(addresses).items():
             gone = erased([row.event for row in history])
             if doomed := [row.pos for row in history if row.event.id in gone and row.event.body]:
@@ -84,7 +94,8 @@ class Ledger:
                 self.store.sessions.forget_answers()
                 self.store.notes.put(UNSCRUBBED, {address: ""})
                 self.erased.add(address)
-            heads[address] = fold([(row.event, row.lane) for row in history])
+            heads[address], former[address] = replay([(row.event, row.lane) for row in history])
+        self.store.former.put(former)
         return heads
 
     def _load_policy(self) -> Policy:

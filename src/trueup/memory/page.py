@@ -10,7 +10,7 @@ from ..kernel.constitution import DONE_SHOWS_FOR, FREEZE_WARNING, FREEZES_AFTER,
 from ..kernel.entry import Entry
 from ..kernel.heads import State
 from ..kernel.shelves import Shelf
-from .reader import Listing, Reader, Row
+from .reader import Listing, Reader, Row, lean
 
 # Few rows are shorter, so a budget says how many are worth loading.
 SHORTEST_ROW = 90
@@ -41,11 +41,20 @@ def group(reader: Reader, title: str, listing: Listing, more: str = "", share: i
     return Group(title, map(reader.row, states), total, more, share)
 
 
-def rules_and_pins(reader: Reader) -> tuple[Group, Group]:
+def rules_and_pins(reader: Reader) -> tuple[Group, Group, Group]:
+    """The two that are never cut, and what other branches have made of them, which may be."""
     states = sorted(reader.marked("standing").states, key=lambda state: state.address)
-    rules = [state for state in states if any(head.event.rule for head in state.live)]
-    pins = [state for state in states if state not in rules]
-    return group(reader, "Iron rules", Listing(rules)), group(reader, "Pinned", Listing(pins))
+    rules: list[Row] = []
+    pins: list[Row] = []
+    unmerged: list[Row] = []
+    for state, row in zip(states, map(reader.row, states), strict=True):
+        (rules if any(head.event.rule for head in state.live) else pins).append(lean(row))
+        unmerged += (Row(row.address, [entry]) for entry in row.entries if entry.branch)
+    return (
+        Group("Iron rules", rules, sum(len(row.entries) for row in rules)),
+        Group("Pinned", pins, sum(len(row.entries) for row in pins)),
+        Group("On other branches", unmerged, len(unmerged), "recall --flag unmerged", 1),
+    )
 
 
 def current_page(reader: Reader, budget: int) -> list[Group]:
@@ -99,6 +108,9 @@ def fit(
                 left_out[i] -= len(entries)
                 continue
             size = sum(map(cost, entries))
+            if size > budget and entries[-1].branch and not entries[0].branch:
+                row = lean(row)
+                entries, size = row.entries, sum(map(cost, row.entries))
             if share and size > budget:
                 if (misses := misses + 1) == _MISSES:
                     break

@@ -29,6 +29,15 @@ class Row(NamedTuple):
     sight: Sight | None = None
 
 
+def lean(row: Row) -> Row:
+    """Without what other branches hold."""
+    if not any(entry.branch for entry in row.entries):
+        return row
+    values = row.sight.values or () if row.sight else ()
+    sight = row.sight and Sight(row.sight.values, tuple(i for i in row.sight.read if i in values))
+    return Row(row.address, [entry for entry in row.entries if not entry.branch], sight)
+
+
 class Listing(NamedTuple):
     states: list[State]
     # How many rows there are beyond these.

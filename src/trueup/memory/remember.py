@@ -7,17 +7,19 @@ from msgspec.structs import replace
 
 from ..errors import BadInput
 from ..kernel.address import domain_of, namespace_of, parse_ref
-from ..kernel.constitution import MAX_WRITES, SHARED
+from ..kernel.constitution import MAX_WRITES, RETRY_LASTS, SHARED
 from ..kernel.content import prose_of
-from ..kernel.context import Sight, context_hash, digest
+from ..kernel.context import Retry, Sight, context_hash, digest
 from ..kernel.decide import Outcome, decide, decide_one, standing_length
 from ..kernel.heads import Head, Heads, State, names, wording_of
-from ..kernel.refusal import Refusal
+from ..kernel.refusal import RETRIED, Refusal
 from ..kernel.reply import Reply, Section
 from ..kernel.scopes import Access
 from ..kernel.shelves import Shelf
 from ..kernel.situation import Situation
+from ..kernel.verify import unsettling
 from ..kernel.writes import Imported, Write, normalized
+from ..store.notes import REFUSED
 from ..store.sessions import Refused
 from .call import Call, length
 from .ledger import Ledger
@@ -25,10 +27,12 @@ from .lookups import dependents
 from .reader import Reader, Row
 
 _DEPENDENTS_NAMED = 10
+_ROOM_FOR_ECHO = 2_000
 _RECORDS_AT_ONCE, _RECORD_LENGTH, _ROOM_FOR_RECORD = 5, 5, 1_500
 
 
-def remember(call: Call, writes: Sequence[Write]) -> Reply:
+def remember(call: Call, writes: Sequence[Write], *, quiet: bool = False) -> Reply:
+    """A `quiet` write that succeeds leaves what else has changed for the next read."""
     if not 1 <= len(writes) <= MAX_WRITES:
         raise BadInput(f"One call takes 1 to {MAX_WRITES} writes, and this has {len(writes):,}.")
     try:
@@ -36,14 +40,17 @@ def remember(call: Call, writes: Sequence[Write]) -> Reply:
     except Refusal as refusal:
         return refuse(call, refusal, ())
     ledger, sessions = call.ledger, call.ledger.store.sessions
-    question = digest(call.context_digest + msgspec.json.encode(writes).decode())
+    # An answer is given again only to a caller who may still read all of it.
+    asked = call.context_digest, call.access.reach(), writes
+    question = digest(msgspec.json.encode(asked).decode())
     if call.context_digest and (answer := sessions.answer(question, ledger.now)):
         reply, record = msgspec.msgpack.decode(answer, type=tuple[Reply, str])
         return replace(reply, context=context_hash(ledger.tip.key, record))
     outcomes = decide(situation_for(call, writes), writes, ledger.now)
     if isinstance(outcomes, Refusal):
         return refuse(call, outcomes, writes)
-    call.tell_changes(skip=(write.address for write in writes))
+    if not quiet:
+        call.tell_changes(skip=(write.address for write in writes))
     _store(call, outcomes)
     sections = _sections(call, outcomes)
     if call.context_digest:
@@ -85,7 +92,12 @@ def refuse(call: Call, refusal: Refusal, writes: Sequence[Write]) -> Reply:
     call.ledger.store.sessions.add_refusal(
         Refused(call.ledger.now, session.id, session.agent, refusal.code, place, words)
     )
-    return call.reply(Section("", shown), refusal=refusal, retry=targets)
+    call.ledger.store.notes.put(REFUSED, {refusal.code: str(call.ledger.now.date())})
+    now, retry = call.ledger.now, None
+    if refusal.code in RETRIED:
+        untold = call.untold(unsettling(call.context, call.outdated(), targets, now))
+        retry = Retry(frozenset(targets), now + RETRY_LASTS, untold)
+    return call.reply(Section("", shown), refusal=refusal, retry=retry)
 
 
 def standing_lengths(ledger: Ledger, lane: str) -> dict[str, int]:
@@ -104,7 +116,8 @@ def situation_for(call: Call, writes: Sequence[Write]) -> Situation:
     for address, wording in store.heads.worded([wording_of(w.text) for w in writes if w.text]):
         if (place := address.rpartition("/")[0]) in places:
             alike[place, wording] = (*alike.get((place, wording), ()), address)
-    named = list({*(write.address for write in writes), *(ref.address for ref in refs)})
+    written = (address for write in writes for address in (write.address, write.successor))
+    named = list({*filter(None, written), *(ref.address for ref in refs)})
     heads: dict[str, Heads] = store.heads.of(list({*named}.union(*alike.values())))
     if any(namespace_of(address) == "scratch" for address in named):
         heads |= {head.event.address: (head,) for head in store.sessions.scratch(call.session.id)}
@@ -174,7 +187,8 @@ def _sections(call: Call, outcomes: Sequence[Outcome]) -> list[Section]:
             sections.append(Section(title, []))
         sections[-1].entries.extend(call.show([_row(call, outcome)]))
         _add_notes(call, outcome)
-    return sections
+    terse = sum(length(section.entries) for section in sections) > _ROOM_FOR_ECHO
+    return [replace(section, terse=terse) for section in sections]
 
 
 def _row(call: Call, outcome: Outcome) -> Row:

@@ -1,7 +1,7 @@
 """A project's memory, with the same verbs as the command line and the MCP tools."""
 
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
@@ -17,6 +17,7 @@ from ..kernel.reply import Reply
 from ..kernel.writes import Write
 from ..memory.recall import Flag, Question
 from ..store.log import Filter
+from .reminders import reminders
 from .workspace import Workspace
 
 if TYPE_CHECKING:
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
     from ..memory.history import Record
     from ..memory.integrity import Verdict
     from .people import People
+    from .shadow import Shadow
     from .sync import Report as SyncReport
 
 # What only one verb needs is imported there, so that the everyday commands start quickly.
@@ -47,9 +49,21 @@ class Project:
 
         return People(self.workspace)
 
-    def brief(self, task: str = "", *, context: str | None = None) -> Reply:
+    @property
+    def shadow(self) -> "Shadow":
+        """Compare a handwritten file with the log and, for a person, promote it or roll it back."""
+        from .shadow import Shadow
+
+        return Shadow(self.workspace)
+
+    def brief(
+        self, task: str = "", *, context: str | None = None, at: int | date | str | None = None
+    ) -> Reply:
         """Where the project stands, with what matches the task. With no context, a new session."""
-        return self._reply(lambda caller: self._memory.brief(caller, _query(task), context))
+        due = reminders(self.workspace)
+        return self._reply(
+            lambda caller: self._memory.brief(caller, _query(task), context, due, _point(at))
+        )
 
     def recall(
         self,
@@ -65,9 +79,8 @@ class Project:
         """An entry by its address, a search, or with no query a list. `room` is in characters."""
         if limit is not None and limit < 1:
             raise BadInput(f"The limit is {limit}. Give 1 or more.")
-        point = at.isoformat() if isinstance(at, date) else None if at is None else str(at)
         place = parse_place(within) if within else None
-        question = Question(_query(query), place, flag, limit, point, room)
+        question = Question(_query(query), place, flag, limit, _point(at), room)
         return self._reply(lambda caller: self._memory.recall(caller, question, context))
 
     def remember(
@@ -128,6 +141,12 @@ class Project:
         said = Remark("reconcile" if resolve else "contradict", address, other, why)
         return self._reply(lambda who: self._memory.remark(who, said, context))
 
+    def closeout(self, account: Mapping[str, object], *, context: str) -> Reply:
+        """End a session: sort what it learnt and did, in writes that land together."""
+        from .closeout import close_out
+
+        return close_out(self.workspace, account, context)
+
     def log(
         self, address: str | None = None, *, within: str | None = None, limit: int = 20
     ) -> "list[Record]":
@@ -186,6 +205,10 @@ class Project:
 
 def _several(values: str | Iterable[str]) -> tuple[str, ...]:
     return (values,) if isinstance(values, str) else tuple(values)
+
+
+def _point(at: int | date | str | None) -> str | None:
+    return at.isoformat() if isinstance(at, date) else None if at is None else str(at)
 
 
 def _query(text: str) -> str:

@@ -5,6 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
+from ..kernel.address import parse_domain
 from ..kernel.entry import Entry
 from ..kernel.heads import DROPPED, State
 from ..kernel.people import Desk, require_person
@@ -12,6 +13,7 @@ from ..kernel.policy import Policy, Tier
 from ..memory import grants, review
 from ..memory.intake import settle_held
 from ..memory.ledger import Ledger
+from ..views.rows import domain_in
 from . import backups, erasure
 from .workspace import Workspace
 
@@ -84,12 +86,9 @@ class People:
         """Returns what was done, and what to know about it."""
         done = self._decide("grant", why, partial(grants.grant, change=change))
         if change.private:
-            domains = [f"/{domain.lower()}/" for domain in change.private]
+            private = {parse_domain(domain) for domain in change.private}
             self._workspace.writer.purge(
-                self._workspace.views,
-                lambda line: (
-                    line.startswith("- `") and any(d in line.split("`")[1] for d in domains)
-                ),
+                self._workspace.views, lambda line: domain_in(line) in private
             )
             if committed := self._withdraw(frozenset()):
                 done.append(f"Git already tracks {committed:,} private events. Erase what must go.")

@@ -1,5 +1,6 @@
 """An open checkout: its memory, kept in step with git before a call and with its files after."""
 
+import os
 import threading
 import time
 from collections.abc import Iterator
@@ -7,38 +8,55 @@ from contextlib import contextmanager
 
 from ..checkout import CONFIG, Checkout
 from ..config import Config, load
-from ..errors import BadInput
+from ..errors import BadInput, StoreUnavailable
 from ..files import signature
 from ..journal import Journal
 from ..kernel.context import Caller
 from ..kernel.heads import MAINLINE
+from ..kernel.policy import Policy
 from ..memory import Memory
+from ..memory.ledger import Ledger
+from ..memory.reader import Reader
 from ..sources import Sources
 from ..store import Store
-from ..store.sqlite import LOG_FILE, SQLite, is_writable
+from ..store.choose import team_database
+
+HELD_AT = "TRUEUP_AT"
+
+from ..store.sqlite import LOCK_WAIT_SECONDS, LOG_FILE, SQLite, is_writable
 from ..views.pages import View, views_of
 from ..views.writer import ViewWriter
 
-_REFRESHED = "refreshed"
+_REFRESHED, _WITHDRAWN = "refreshed", "withdrawn"
 _HELD_NAMED = 5
 
 
 class Workspace:
-    def __init__(self, checkout: Checkout, agent: str, *, person: bool = False) -> None:
+    def __init__(
+        self,
+        checkout: Checkout,
+        agent: str,
+        *,
+        person: bool = False,
+        lock_wait: float = LOCK_WAIT_SECONDS,
+    ) -> None:
         checkout.bring_store_into_git()
         self.checkout, self.agent, self.person = checkout, agent, person
         folder = checkout.store_folder
         # A fresh clone inside a sandbox has nowhere to keep a store, and reads its journal anew.
         homeless = not (folder / LOG_FILE).exists() and not is_writable(folder)
-        self.memory = Memory(Store(SQLite(None if homeless else folder)), Sources(checkout))
+        team = team_database(checkout.repository, checkout.prefix, lock_wait)
+        database = team or SQLite(None if homeless else folder, lock_wait)
+        self.memory = Memory(Store(database), Sources(checkout))
+        self.memory.held_at = os.environ.get(HELD_AT) or None
         self.untracked = checkout.settings().untracked
-        self.journal = None if self.untracked else Journal(checkout, self.memory)
+        self.journal = None if team or self.untracked else Journal(checkout, self.memory)
         self.writer = ViewWriter(checkout)
         self._lock = threading.RLock()
         self._config: tuple[str, Config, list[View]] | None = None
         if homeless:
             self.caller()
-            self.memory.store.database.read_only = True
+            self.memory.store.database.read_only = not team
         elif not checkout.repository and not (folder / ".gitignore").exists():
             # In case the folder becomes a repository.
             (folder / ".gitignore").write_text("*\n")
@@ -49,7 +67,24 @@ class Workspace:
 
     @property
     def views(self) -> list[View]:
-        return self._configured()[2]
+        with self.memory.reading() as ledger:
+            return self.views_under(ledger.policy)
+
+    def views_under(self, policy: Policy) -> list[View]:
+        _, config, views = self._configured()
+        if not policy.promoted:
+            return views
+        from ..views.promoted import with_promoted  # Most projects have none.
+
+        return with_promoted(tuple(views), config.views, policy)
+
+    def enforce_kill_rules(self, reader: Reader, views: list[View]) -> list[str]:
+        """Roll back the promoted ones among these views whose kill rule has fired."""
+        if not reader.ledger.policy.promoted:
+            return []
+        from ..adopt.shadow.kill_rules import enforce
+
+        return enforce(self.checkout, reader, views)
 
     def caller(self) -> Caller:
         repository = self.checkout.repository
@@ -67,7 +102,7 @@ class Workspace:
             try:
                 yield caller, notes
             finally:
-                if not self.memory.store.database.read_only:
+                if not self.memory.read_only:
                     notes += self._settle(caller, refresh)
 
     def close(self) -> None:
@@ -81,16 +116,22 @@ class Workspace:
             with self.memory.reading() as ledger:
                 if self.journal and written:
                     self.journal.folder.write(ledger, written, caller.lane)
+                if self.journal and ledger.policy.private:
+                    self._withdraw_private(self.journal, ledger)
                 key, stamp = caller.checkout, self._stamp(ledger.tip.chain, caller.lane)
                 if refresh and (written or ledger.store.notes.get(_REFRESHED, key) != stamp):
-                    reader, views = self.writer.warm_reader(ledger, caller.lane), self.views
+                    if ledger.store.wait_for_files(key):
+                        ledger.look_again()
+                    reader = self.writer.warm_reader(ledger, caller.lane)
+                    views = self.views_under(ledger.policy)
                     if not written or caller.lane != MAINLINE or self.untracked:
                         ignored = self.writer.ignored(reader, views)
                         views = [view for view in views if view.path in ignored]
                     updates = self.writer.redraw(reader, views)
                     notes += (update.notice for update in updates if update.notice and written)
+                    notes += self.enforce_kill_rules(reader, views) if written else ()
                     ledger.store.notes.put(_REFRESHED, {key: stamp})
-        except (OSError, BadInput) as error:
+        except (OSError, BadInput, StoreUnavailable) as error:
             if written:
                 notes.append(f"Stored, but the files are behind until trueup sync: {error}")
         if self.memory.erased:
@@ -98,6 +139,13 @@ class Workspace:
 
             scrub(self)
         return notes
+
+    def _withdraw_private(self, journal: Journal, ledger: Ledger) -> None:
+        """A domain may have been made private from another checkout."""
+        key, private = str(self.checkout.root), " ".join(sorted(ledger.policy.private))
+        if ledger.store.notes.get(_WITHDRAWN, key) != private:
+            journal.withdraw(ledger)
+            ledger.store.notes.put(_WITHDRAWN, {key: private})
 
     def _stamp(self, chain: str, lane: str) -> str:
         """Views change with the clock too, so a stamp lasts a minute at most."""

@@ -4,12 +4,12 @@ import os
 import sqlite3
 import threading
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
 from ..errors import NewerFormat, StoreUnavailable
-from .database import Row, Values
+from .database import LAST_POSITION, SEARCH_INDEX, Row, Table, Values
 
 FORMAT = 1
 LOG_FILE = "log.db"
@@ -19,8 +19,7 @@ LOCK_WAIT_SECONDS = 30
 _SCRIPTS = {"main": "sqlite_log.sql", "side": "sqlite_sessions.sql"}
 _DAMAGED = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 _UNAVAILABLE = {
-    sqlite3.SQLITE_BUSY: f"has been locked for {LOCK_WAIT_SECONDS} seconds. Stop the program that"
-    " holds it, and try again",
+    sqlite3.SQLITE_BUSY: "stays locked. Stop the program that holds it, and try again",
     sqlite3.SQLITE_FULL: "is on a full disk. Free some space, and try again",
     sqlite3.SQLITE_IOERR: "could not be read or written. Check the disk, and try again",
     sqlite3.SQLITE_READONLY: "is read-only here. Use trueup's MCP tools",
@@ -33,9 +32,9 @@ class Damaged(StoreUnavailable):
 
 
 class SQLite:
-    def __init__(self, folder: Path | None) -> None:
+    def __init__(self, folder: Path | None, lock_wait: float = LOCK_WAIT_SECONDS) -> None:
         """With no folder, the store is in memory."""
-        self._folder = folder
+        self._folder, self._lock_wait = folder, lock_wait
         self._lock = threading.RLock()
         self.read_only = folder is not None and not is_writable(folder)
         try:
@@ -62,6 +61,13 @@ class SQLite:
             finally:
                 self._connection.rollback()
 
+    def take_turn(self, touch: str, values: Values) -> bool:
+        """Every transaction here already waits for the one before."""
+        return False
+
+    def tidy(self, job: Callable[[], None]) -> None:
+        job()
+
     def query(self, sql: str, values: Values = ()) -> list[Row]:
         try:
             return self._connection.execute(sql, values).fetchall()
@@ -75,12 +81,21 @@ class SQLite:
             raise self._explained(error) from error
 
     def matching(
-        self, terms: Sequence[str], where: str, values: Values, limit: int, *, prefix: bool = False
+        self,
+        terms: Sequence[str],
+        where: str,
+        values: Values,
+        limit: int,
+        *,
+        prefix: bool = False,
+        table: Table = "heads",
+        up_to: int = LAST_POSITION,
     ) -> list[int]:
+        index = SEARCH_INDEX[table]
         rows = self.query(
-            "SELECT r.pos FROM search CROSS JOIN heads r WHERE search MATCH ?"
-            f" AND r.pos = search.rowid AND {where} ORDER BY search.rowid DESC LIMIT ?",
-            (" ".join(f'"{term}"' for term in terms) + "*" * prefix, *values, limit),
+            f"SELECT r.pos FROM {index} s CROSS JOIN {table} r WHERE {index} MATCH ?"
+            f" AND s.rowid <= ? AND r.pos = s.rowid AND {where} ORDER BY s.rowid DESC LIMIT ?",
+            (" ".join(f'"{term}"' for term in terms) + "*" * prefix, up_to, *values, limit),
         )
         return [pos for (pos,) in rows]
 
@@ -93,7 +108,8 @@ class SQLite:
     def scrub(self) -> None:
         with self._lock:
             # The index keeps deleted terms until it is rebuilt, and free pages keep their bytes.
-            self.query("INSERT INTO search (search) VALUES ('rebuild')")
+            for index in SEARCH_INDEX.values():
+                self.query(f"INSERT INTO {index} ({index}) VALUES ('rebuild')")
             for schema in ("main", "side"):
                 self.query(f"VACUUM {schema}")
                 if self.query(f"PRAGMA {schema}.wal_checkpoint(TRUNCATE)")[0][0]:
@@ -103,7 +119,8 @@ class SQLite:
                     )
 
     def reset(self) -> None:
-        self.query("DROP TABLE search")
+        for index in SEARCH_INDEX.values():
+            self.query(f"DROP TABLE {index}")
         for schema, script in _SCRIPTS.items():
             tables = self.query(f"SELECT name FROM {schema}.sqlite_master WHERE type = 'table'")
             for (table,) in tables:
@@ -126,7 +143,7 @@ class SQLite:
                 has_wal = (self._folder / f"{LOG_FILE}-wal").exists()
                 uri += "?mode=ro" if has_wal else "?immutable=1"
         connection = sqlite3.connect(
-            uri, LOCK_WAIT_SECONDS, uri=True, isolation_level=None, check_same_thread=False
+            uri, self._lock_wait, uri=True, isolation_level=None, check_same_thread=False
         )
         connection.execute("PRAGMA synchronous = FULL")
         self._prepare(connection, "main")

@@ -25,7 +25,7 @@ class Document(NamedTuple):
         text = content.decode("utf-8", "surrogateescape")
         mark = "\ufeff" if text.startswith("\ufeff") else ""
         lines = text.removeprefix(mark).split("\n")
-        bare = [line.strip() for line in lines]
+        bare = _unquoted([line.strip() for line in lines])
         if BEGIN not in bare and END not in bare:
             return None
         if BEGIN not in bare or END not in bare[bare.index(BEGIN) :]:
@@ -77,6 +77,20 @@ class Document(NamedTuple):
         block = self.line_end.join((BEGIN, *self.block, END)) + self.line_end[:-1]
         text = self.byte_order_mark + "\n".join((*self.before, block, *self.after))
         return text.encode("utf-8", "surrogateescape")
+
+
+def _unquoted(lines: list[str]) -> list[str]:
+    """Without what stands in a code fence outside the block, where a marker is only an example."""
+    fence, inside = "", False
+    for number, line in enumerate(lines):
+        if fence:
+            lines[number], fence = "", "" if line.startswith(fence) else fence
+        elif line in (BEGIN, END):
+            inside = line == BEGIN
+        elif not inside and line.startswith(("```", "~~~")):
+            closed = any(later.startswith(line[:3]) for later in lines[number + 1 :])
+            fence = line[:3] if closed else ""
+    return lines
 
 
 def _section_end(lines: list[str], heading: int) -> int:

@@ -46,7 +46,7 @@ class View(NamedTuple):
         return Rendered([*self.opening(), *(lines or ["", EMPTY])], list(missing))
 
     def opening(self) -> list[str]:
-        return [f"# {escaped(self.title)}", "", NOTICE]
+        return [f"# {escaped(self.title)}", "", NOTICE] if self.title else [NOTICE]
 
 
 def views_of(config: Config) -> list[View]:
@@ -61,17 +61,21 @@ def views_of(config: Config) -> list[View]:
     return [view for view in views if view.path]
 
 
+def laid_out(groups: Sequence[Group], budget: int) -> list[str]:
+    return _sections(_fit(groups, budget))
+
+
 def _now(reader: Reader) -> Rendered:
     groups = [rules_and_pins(reader)[1], *current_page(reader, NOW_BUDGET)]
     unmerged = reader.marked("branched", NOW_BUDGET // SHORTEST_ROW // 4)
     groups.append(group(reader, "On other branches", unmerged, "recall --flag unmerged", 1))
-    return Rendered(_sections(_fit(groups, NOW_BUDGET)))
+    return Rendered(laid_out(groups, NOW_BUDGET))
 
 
 def _memory(config: Config, reader: Reader) -> Rendered:
     """The newest facts that fit, by domain."""
     newest = _merged(reader.shelf(Shelf("facts"), MEMORY_BUDGET // SHORTEST_ROW))
-    rules, pins = (_without_unmerged(some) for some in rules_and_pins(reader))
+    rules, pins, _ = rules_and_pins(reader)
     titles: dict[str, str] = {}
 
     def cost(entry: Entry) -> int:
@@ -161,8 +165,3 @@ def _merged(listing: Listing) -> Listing:
     """Without what other branches hold, which differs from clone to clone."""
     states = [replace(s, unmerged=()) if s.unmerged else s for s in listing.states]
     return Listing(states, listing.beyond)
-
-
-def _without_unmerged(some: Group) -> Group:
-    rows = [r._replace(entries=[e for e in r.entries if not e.branch]) for r in some.rows]
-    return some._replace(rows=rows, total=sum(len(r.entries) for r in rows))

@@ -3,9 +3,17 @@
 import re
 from functools import lru_cache
 
+from ..kernel.address import domain_of
 from ..kernel.entry import Entry, one_line
 
-ROW = re.compile(r"- `([^`\s]+@\d+(?:\.[0-9a-f]+)?)`(?: \*\*[A-Z].*?\*\*)?(.*)")
+_LABEL = (
+    r"(?:DONE|RETIRED|FROZEN|RULE|PINNED|STALE|DISPUTED|PENDING(?: [a-z-]+)+|FREEZES [\d-]+"
+    r"|HAPPENED \d+ TIMES|(?:UNMERGED on|CONTRADICTS) \S+?)"
+)
+ROW = re.compile(
+    r"- `([^`\s/]+/[^`\s/]+/[^`\s/]+@\d+(?:\.[0-9a-f]+)?)`"
+    rf"(?: \*\*{_LABEL}(?:, {_LABEL})*\*\*)?(.*)"
+)
 
 _CODE_OR_MARKUP = re.compile(
     r"""(?P<code> (?<!`) (?P<ticks>`{1,3}) (?!`) (?:(?!<!--).){1,300}? (?<!`) (?P=ticks) (?!`) )
@@ -29,6 +37,12 @@ def row(entry: Entry) -> str:
 @lru_cache(maxsize=2_048)
 def size(entry: Entry) -> int:
     return len(row(entry).encode()) + 1
+
+
+def domain_in(line: str) -> str | None:
+    """The domain of the entry that the line is a row of, if it is one."""
+    match = ROW.match(line)
+    return domain_of(match[1]) if match else None
 
 
 def said(entry: Entry) -> str:

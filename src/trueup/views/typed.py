@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from itertools import zip_longest
 
 from msgspec.structs import replace
 
@@ -18,8 +19,21 @@ BANNER = "> **Out of date.** The log has no value for"
 
 _HEADINGS = "headings"
 _FURNITURE = re.compile(
-    rf"[\d,]+ more left out: `trueup [^`]*`|{re.escape(BANNER)} .*|(?:[<>|]{{7}}(?: .*)?|={{7}})"
+    rf"[\d,]+ more left out: `trueup [^`]*`|{re.escape(BANNER)} .*|[<>|]{{7}}(?: .*)?"
 )
+
+
+def typed_lines(reader: Reader, old: list[str], new: list[str]) -> list[str]:
+    """The lines of the old block that a person wrote, with the blank lines between them."""
+    kept = {*new, *(["======="] if any(line.startswith("<" * 7) for line in old) else [])}
+    numbers = [
+        n for n, line in enumerate(old) if line not in kept and not is_computed(reader, line)
+    ]
+    typed = []
+    for number, following in zip_longest(numbers, numbers[1:]):
+        between = old[number + 1 : following] if following else []
+        typed += [old[number], *([] if any(map(str.strip, between)) else between)]
+    return typed
 
 
 def note_headings(reader: Reader, headings: Iterable[str]) -> None:

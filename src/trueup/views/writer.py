@@ -12,7 +12,7 @@ from ..memory.ledger import Ledger
 from ..memory.reader import Reader
 from .block import BEGIN, END, Document, Unclosed
 from .pages import View
-from .typed import BANNER, is_computed, may_stay, note_headings
+from .typed import BANNER, may_stay, note_headings, typed_lines
 from .warm import ViewReader
 
 _BACKUPS = 5
@@ -91,11 +91,10 @@ class ViewWriter:
         if document is None:
             return Update(view.path, "handwritten")
         block, missing = view.render(reader)
-        kept = set(block)
-        typed = [x for x in document.block if x not in kept and not is_computed(reader, x)]
+        typed = typed_lines(reader, document.block, block)
         problem = ""
         if missing:
-            block = _failed_closed(reader, view, document.block, set(typed), missing)
+            block = _failed_closed(reader, view, document.block, set(typed) - {""}, missing)
             problem = (
                 f"{view.path} is out of date: the anchor {', '.join(missing)} has no value."
                 f" Write it with trueup remember, or take it out of {CONFIG}."
