@@ -2,8 +2,10 @@ import os
 import subprocess
 
 import pytest
+from support import Repo
 
-from trueup.checks import check_files
+from trueup.checks import running
+from trueup.checks.workspace import Workspace
 from trueup.checks.controls import EXAMPLE_DAY
 
 
@@ -34,8 +36,10 @@ class Repository:
         self.git("commit", "-m", "Change", day=day)
         return self
 
-    def check(self, folder="", **options):
-        return check_files(self.root / folder, EXAMPLE_DAY, **options)
+    def check(self, folder="", *, path=None, ignore=()):
+        root = (self.root / folder).resolve()
+        files = Workspace(root, EXAMPLE_DAY, running.scope_of(root, path) if path else "")
+        return running.run(running.chosen(running.ROUTINE, ignore), files)
 
     def found(self, control=None, **options):
         """Findings as `level path:line`, with the control in front unless one is named."""
@@ -62,3 +66,22 @@ def plain(tmp_path, monkeypatch):
 def repo(plain):
     plain.git("init", "-b", "main")
     return plain
+
+
+class Shop(Repo):
+    """An initialised project."""
+
+    def findings(self, control=None, *options):
+        found = self.cli("check", "--json", *options).json["findings"]
+        return [each for each in found if control in (None, each["control"])]
+
+    def places(self, control):
+        return ["{level} {path}:{line}".format_map(each) for each in self.findings(control)]
+
+    def configure(self, text):
+        self.write(".trueup/config.toml", text)
+
+
+@pytest.fixture
+def shop(tmp_path, isolated, clock):
+    return Shop.new(tmp_path / "shop")

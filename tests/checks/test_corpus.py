@@ -6,7 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from trueup.checks import check_files
+from trueup.checks import running
+from trueup.checks.workspace import Workspace
 
 CORPUS = Path(__file__).parents[3] / "shared/corpus"
 # Model-labelled: each of these errors was read against its project. The others have none.
@@ -24,7 +25,8 @@ ERRORS = {
 @pytest.mark.parametrize("project", sorted(path.name for path in CORPUS.glob("*__*")))
 def test_real_projects_get_their_real_errors_and_few_notes(project, tmp_path):
     subprocess.run([sys.executable, CORPUS / "lay-out", project, tmp_path / "p"], check=True)
-    findings = check_files(tmp_path / "p", date(2026, 9, 1)).findings
+    files = Workspace(tmp_path / "p", date(2026, 9, 1))
+    findings = running.run(running.chosen(running.ROUTINE), files).findings
     errors = Counter(finding.control for finding in findings if finding.level == "error")
     assert errors == ERRORS.get(project, {})
     assert len(findings) - errors.total() <= 8

@@ -3,7 +3,10 @@ from pathlib import Path
 
 import pytest
 
-from trueup.checks import Finding, Group, Level, NotScanned, Report, as_annotations, as_text
+from trueup.checks.controls import Finding, Group, Level
+from trueup.checks.render import as_annotations, as_text
+from trueup.checks.report import Report
+from trueup.checks.workspace import NotScanned
 from trueup.errors import BadInput
 
 DEAD = "[a](gone.md)"

@@ -2,36 +2,22 @@
 
 import os
 import re
-import subprocess
 from collections.abc import Collection
 from datetime import UTC, date, datetime
 from pathlib import Path
 
+from .. import git
+
 RECENT_COMMITS = 1000
-# A check starts no program that the repository names, and fetches nothing.
-_GIT = ("git", "-c", "core.fsmonitor=false", "-c", "protocol.allow=never")
 _BLAMED = re.compile(r"^([0-9a-f]{40,}) \d+ (\d+) (\d+)\n(.*?)^filename ", re.M | re.S)
 
 
 def run(folder: Path, *arguments: str, feed: str = "") -> str | None:
-    """Git's output, or None if it failed. It reads `feed`, never the caller's stdin."""
-    # Git sets these for its hooks, where they would pass any folder off as the top one.
-    environment = {
-        name: value
-        for name, value in os.environ.items()
-        if name not in ("GIT_DIR", "GIT_WORK_TREE")
-    }
+    """Git's output, or None if it failed. A check fetches nothing."""
     try:
-        done = subprocess.run(
-            (*_GIT, *arguments),
-            cwd=folder,
-            env=environment,
-            input=os.fsencode(feed),
-            capture_output=True,
-        )
-    except FileNotFoundError:
+        return os.fsdecode(git.run(folder, "-c", "protocol.allow=never", *arguments, feed=feed))
+    except git.GitFailed:
         return None
-    return None if done.returncode else os.fsdecode(done.stdout)
 
 
 def names(folder: Path, *arguments: str, feed: str = "") -> list[str]:
@@ -77,3 +63,10 @@ def changed_by(folder: Path, path: str, since: date) -> dict[int, date]:
         if day := days.get(commit):
             lines |= dict.fromkeys(range(int(first), int(first) + int(count)), day)
     return lines
+
+
+def line_written(folder: Path, path: str, line: int) -> float:
+    """When the line was committed or, until it is, when its file was saved."""
+    blamed = run(folder, "blame", "--porcelain", "--no-textconv", f"-L{line},{line}", "--", path)
+    stamp = re.match(r"(?!0{40}).*?^committer-time (\d+)", blamed or "", re.M | re.S)
+    return int(stamp[1]) if stamp else (folder / path).stat().st_mtime

@@ -42,11 +42,12 @@ def _not_scanned(report: Report) -> Iterator[str]:
 
 
 def _totals(report: Report) -> str:
-    if not report.scanned and not report.findings:
+    if not (report.scanned or report.findings or report.log):
         return "No memory or entry files were checked, such as AGENTS.md, CLAUDE.md or MEMORY.md."
     errors = sum(finding.level is Level.ERROR for finding in report.findings)
     found = f"{counted(errors, 'error')}, {counted(len(report.findings) - errors, 'note')}"
-    files = counted(len(report.scanned), "file")
+    parts = counted(len(report.scanned), "file") * bool(report.scanned), "the log" * report.log
+    files = " and ".join(filter(None, parts)) or "0 files"
     return f"Checked {files}: {found if report.findings else 'nothing found'}."
 
 

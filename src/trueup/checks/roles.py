@@ -56,6 +56,11 @@ _SAMPLE_FOLDER = re.compile(
     r"|[^/]*\{\{[^/]*)(?=/)",
     re.I,
 )
+_RECORD = re.compile(
+    r"\d{4}-?\d\d-?\d\d|(?:^|/)(?:adrs?|decisions|logs|sessions|\.changeset|\.trueup|audit\w*"
+    r"|change[-_]?log|history|release[-_]?notes|releases|post[-_]?mortems?)[./]",
+    re.I,
+)
 _SITE_OR_TOOL = re.compile(r"\.github|\.changeset|\.vitepress")
 
 
@@ -74,6 +79,11 @@ def sample_folder(path: str) -> str | None:
     """The folder that makes this file a sample or a copy, which describes some other tree."""
     found = _SAMPLE_FOLDER.search(path)
     return path[: found.end()] if found else None
+
+
+def is_record(path: str) -> bool:
+    """Whether the file tells what was so on its day, and is right to keep old values."""
+    return bool(_RECORD.search(path)) or _page(posixpath.basename(path)) is Role.LOG
 
 
 def is_kept_as_memory(folder: str, names: set[str]) -> bool:

@@ -1,57 +1,56 @@
-"""Run the scans of files."""
+"""Run the scans."""
 
-import difflib
 import os
 from collections import defaultdict
-from collections.abc import Collection, Iterator
-from datetime import date
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from pathlib import Path
 
 from ..errors import BadInput
-from .controls import FileControl, Finding, Hit, Level
-from .documents import Document
-from .registry import CONTROLS, FILE_CONTROLS
+from ..kernel.entry import one_line
+from .controls import FileControl, Finding, Hit, Level, LogControl
+from .registry import CONTROLS, FILE_CONTROLS, LOG_CONTROLS, RULES, unknown
 from .report import Report
+from .scene import Scene
+from .schedules import Name
 from .wording import counted, listed
 from .workspace import NotScanned, Workspace, is_within
 
+Scan = FileControl | LogControl
+ROUTINE: tuple[Name, ...] = ("daily", "freshness", "weekly")
 
-def check_files(
-    root: Path, today: date, *, path: Path | None = None, ignore: Collection[str] = ()
-) -> Report:
-    """Check the memory and entry files under `root`, or those at `path` (absolute, or from `root`).
 
-    `ignore` names controls that are not to run. Nothing is written.
-    """
-    _require_known(ignore)
-    if not root.is_dir():
-        raise BadInput(f"{root} is not a folder. Name the folder of a project.")
-    root = root.resolve()
-    workspace = Workspace(root, today, _scope(root, path) if path else "")
-    scanned = {document.path: document for document in workspace.documents}
+def chosen(schedules: Collection[Name], ignore: Collection[str] = ()) -> list[Scan]:
+    for name in ignore:
+        if name not in CONTROLS:
+            raise unknown("scan", name, CONTROLS)
+        if CONTROLS[name] in RULES:
+            raise BadInput(f"{name} is a rule of the kernel. Only a scan can be ignored.")
+    scans: tuple[Scan, ...] = (*FILE_CONTROLS, *LOG_CONTROLS)
+    return [scan for scan in scans if scan.schedule in schedules and scan.name not in ignore]
+
+
+def run(scans: Sequence[Scan], files: Workspace, scene: Scene | None = None) -> Report:
+    """With no scene there is no log, and only the files are scanned."""
+    of_files = [scan for scan in scans if isinstance(scan, FileControl)]
+    of_the_log = [scan for scan in scans if isinstance(scan, LogControl)] if scene else []
     findings = [
-        finding
-        for control in FILE_CONTROLS
-        if control.name not in ignore
-        for finding in _findings(control, workspace, scanned)
+        finding for scan in of_files for finding in _findings(scan, scan.scan(files), files)
     ]
-    skipped = sorted(workspace.not_scanned, key=lambda item: (item.path, item.reason))
+    scanned = sorted(document.path for document in files.documents) if of_files else []
+    rest = _rest(files) if of_files else []
+    for scan in of_the_log:
+        findings += _findings(scan, scan.scan(scene), files) if scene else ()
+    skipped = sorted(files.not_scanned, key=lambda item: (item.path, item.reason))
     return Report(
         sorted(findings, key=lambda finding: (finding.path, finding.line)),
-        [_printable(name) for name in sorted(scanned)],
-        [NotScanned(_printable(item.path), item.reason) for item in skipped + _rest(workspace)],
+        [one_line(name) for name in scanned],
+        [NotScanned(one_line(item.path), item.reason) for item in skipped + rest],
+        log=bool(of_the_log),
     )
 
 
-def _require_known(names: Collection[str]) -> None:
-    for name in names:
-        if name not in CONTROLS:
-            close = difflib.get_close_matches(name, CONTROLS, n=1)
-            advice = f"Did you mean {close[0]}?" if close else "`trueup controls --flat` lists all."
-            raise BadInput(f"There is no control named {name!r} to ignore. {advice}")
-
-
-def _scope(root: Path, path: Path) -> str:
+def scope_of(root: Path, path: Path) -> str:
+    """`path` is absolute, or from `root`."""
     full = root / path
     if not os.path.lexists(full):
         raise BadInput(f"{path} does not exist. Name a file or folder in {root}.")
@@ -61,22 +60,20 @@ def _scope(root: Path, path: Path) -> str:
     return "" if full == root else full.relative_to(root).as_posix()
 
 
-def _findings(
-    control: FileControl, workspace: Workspace, scanned: dict[str, Document]
-) -> Iterator[Finding]:
+def _findings(scan: Scan, found: Iterable[Hit], files: Workspace) -> Iterator[Finding]:
     by_path: dict[str, list[Hit]] = defaultdict(list)
-    for hit in dict.fromkeys(control.scan(workspace)):
+    for hit in dict.fromkeys(found):
         by_path[hit.path].append(hit)
     for path, hits in by_path.items():
-        if document := scanned.get(path):
-            hits = [hit for hit in hits if not document.ignores(control.name, hit.line)]
-        elif not is_within(path, workspace.scope):
+        document = files.opened.get(path)
+        if not (is_within(path, files.scope) or document in files.documents):
             continue
-        for hit in _folded(sorted(hits, key=lambda hit: hit.line), control.notes_per_file):
-            message = _printable(f"{hit.problem} {hit.next_step}")
-            yield Finding(
-                control.name, control.group, hit.level, _printable(path), hit.line, message
-            )
+        hits = [hit for hit in hits if not (document and document.ignores(scan.name, hit.line))]
+        if isinstance(scan, FileControl):
+            hits = _folded(sorted(hits, key=lambda hit: hit.line), scan.notes_per_file)
+        for hit in hits:
+            message = one_line(f"{hit.problem} {hit.next_step}".strip())
+            yield Finding(scan.name, scan.group, hit.level, one_line(path), hit.line, message)
 
 
 def _folded(hits: list[Hit], most: int) -> list[Hit]:
@@ -102,13 +99,3 @@ def _rest(workspace: Workspace) -> list[NotScanned]:
     if not workspace.tree.in_git:
         rest.append(NotScanned(".", "history and ignore rules: git does not track this folder"))
     return rest
-
-
-def _printable(text: str) -> str:
-    """A file's name or text must not steer a terminal, and must survive being encoded."""
-    if text.isprintable():
-        return text
-    return "".join(
-        char if char.isprintable() or char in "\u3000\u00a0\u200d" else ascii(char)[1:-1]
-        for char in text
-    )

@@ -41,6 +41,10 @@ def is_within(path: str, folder: str) -> bool:
     return not folder or path == folder or path.startswith(f"{folder}/")
 
 
+def _other_role(path: str) -> Role:
+    return Role.NOTE if path.endswith((*MARKDOWN, ".mdx", ".rst")) else Role.DATA
+
+
 class Workspace:
     """`scope` is the file or folder that was asked about, or "" for everything."""
 
@@ -50,7 +54,9 @@ class Workspace:
         self.scope = scope
         self.tree = Tree(root)
         self.not_scanned: set[NotScanned] = set()
-        self._documents: dict[str, Document | None] = {}
+        # The files with a view that has no end.
+        self.unclosed: set[str] = set()
+        self.opened: dict[str, Document | None] = {}
 
     @cached_property
     def clients(self) -> dict[Client, list[str]]:
@@ -116,10 +122,10 @@ class Workspace:
         if self.tree.is_outside(real):
             self._skip(path, "a link that leads out of the project")
             return None
-        if real not in self._documents:
-            role = self.roles.get(real) or self.roles.get(path, Role.DATA)
-            self._documents[real] = self._read(real, role)
-        return self._documents[real]
+        if real not in self.opened:
+            role = self.roles.get(real) or self.roles.get(path) or _other_role(path)
+            self.opened[real] = self._read(real, role)
+        return self.opened[real]
 
     def _read(self, path: str, role: Role) -> Document | None:
         file = self.root / path
@@ -150,6 +156,7 @@ class Workspace:
                 handwritten = without_views(text.split("\n"), PurePosixPath(path))
                 return Document(path, role, text, "\n".join(handwritten))
             except BadInput:
+                self.unclosed.add(path)
                 reason = "a generated view has lost its `<!-- trueup:end -->` line"
         self._skip(path, f"read for secrets only ({reason})")
         return Document(path, Role.DATA, text, "")

@@ -69,6 +69,7 @@ def _idle(workspace: Workspace) -> Iterator[Hit]:
 IDLE = FileControl(
     name="idle-entry",
     group=Group.PERIODIC,
+    symptom="The status page lists a task that nobody has touched for months.",
     why="An agent takes all that is on the current page for today's work.",
     owner="the entry's owner",
     evidence="the entry's date, or else the last change to its lines",
@@ -103,6 +104,7 @@ def _undated(workspace: Workspace) -> Iterator[Hit]:
 UNDATED = FileControl(
     name="undated-entry",
     group=Group.WRITE,
+    symptom="Nobody can tell how old a note in long-term memory is.",
     why="Of two statements that disagree, only a date says which is the later.",
     owner="the entry's writer",
     evidence="the entry and the headings above it",

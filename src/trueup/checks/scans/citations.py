@@ -137,6 +137,7 @@ def _dead_paths(workspace: Workspace) -> Iterator[Hit]:
 DEAD_PATH = FileControl(
     name="dead-path",
     group=Group.CHANGE_CONDUCTION,
+    symptom="The agent looked for a source file that was renamed or deleted.",
     why="A statement that cites a missing file cannot be checked, and is often out of date too.",
     owner="whoever moved the file",
     evidence="the path, the words around it, and git's record of deleted files",

@@ -49,6 +49,7 @@ def _strays(workspace: Workspace) -> Iterator[Hit]:
 STRAY_FILE = FileControl(
     name="stray-file",
     group=Group.ADMISSION,
+    symptom="Leftover drafts and copies pile up in the repository's root.",
     why="Reports and scratch files in the root pass for the project's own documents.",
     owner="whoever made the file",
     evidence="the file's name, and that no memory file mentions it",
@@ -81,6 +82,7 @@ def _artifacts(workspace: Workspace) -> Iterator[Hit]:
 LOOSE_ARTIFACT = FileControl(
     name="loose-artifact",
     group=Group.ADMISSION,
+    symptom="A build log or test report was committed by accident.",
     why="Old logs and reports turn up in an agent's searches as if they were current.",
     owner="whoever ran the tool",
     evidence="the file's name, and that git does not ignore it",

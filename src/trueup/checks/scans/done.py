@@ -141,6 +141,7 @@ _NOW = "## In progress\n- Move billing to Stripe\n"
 DONE_BUT_IN_FLIGHT = FileControl(
     name="done-but-in-flight",
     group=Group.CLOSEOUT,
+    symptom="The agent redid a finished task that the page still showed as open.",
     why="The next session reads the current page, and does the work again.",
     owner="whoever finished the work",
     evidence="the two lines, matched by id or by wording",
@@ -163,6 +164,7 @@ def _without_evidence(workspace: Workspace) -> Iterator[Hit]:
 DONE_WITHOUT_EVIDENCE = FileControl(
     name="done-without-evidence",
     group=Group.DELIVERY,
+    symptom="A note claims that something is finished, with no proof.",
     why="A claim that cannot be checked gets built on all the same.",
     owner="whoever finished the work",
     evidence="the entry, which names no commit, link, file or result",

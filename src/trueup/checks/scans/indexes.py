@@ -84,6 +84,7 @@ def _is_listed_under_its_folder(workspace: Workspace, index: Document, path: str
 DEAD_INDEX_ROW = FileControl(
     name="dead-index-row",
     group=Group.CHANGE_CONDUCTION,
+    symptom="The index points to a note that was deleted.",
     why="An agent trusts the index, and looks no further when a row leads nowhere.",
     owner="whoever moved the file",
     evidence="the row, and the list of files",
@@ -150,6 +151,7 @@ _NOTE = "---\nname: tone\ndescription: How to reply\n---\nPlainly.\n"
 NOT_IN_INDEX = FileControl(
     name="not-in-index",
     group=Group.CHANGE_CONDUCTION,
+    symptom="A new note was never found, because the index omits it.",
     why="What the index leaves out is not read, and gets written a second time.",
     owner="whoever added the file",
     evidence="the index, and the files beside it",

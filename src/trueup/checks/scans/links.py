@@ -88,6 +88,7 @@ def _dead_wiki_links(workspace: Workspace) -> Iterator[Hit]:
 DEAD_LINK = FileControl(
     name="dead-link",
     group=Group.CHANGE_CONDUCTION,
+    symptom="A link in the instructions is broken since its target moved.",
     why="An agent that is sent to a missing file guesses at what it said.",
     owner="whoever moved the file",
     evidence="the link, and the list of files",
@@ -140,6 +141,7 @@ def _dead_imports(workspace: Workspace) -> Iterator[Hit]:
 DEAD_IMPORT = FileControl(
     name="dead-import",
     group=Group.INTAKE,
+    symptom="The instructions in an imported file never reached the agent.",
     why="A client skips a missing import in silence, and the agent works without those rules.",
     owner="whoever moved the file",
     evidence="the import, and the list of files",

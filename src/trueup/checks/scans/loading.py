@@ -83,6 +83,7 @@ def _mostly_in(text: str, other: str) -> bool:
 ENTRY_NOT_LOADED = FileControl(
     name="entry-not-loaded",
     group=Group.INTAKE,
+    symptom="One client ignores AGENTS.md or CLAUDE.md altogether.",
     why="Rules in a file that the client does not load bind nobody.",
     owner="the entry file's maintainer",
     evidence="the clients' files in the project, and what each client loads",

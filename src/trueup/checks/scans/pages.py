@@ -1,8 +1,9 @@
-"""A page that is read at every start and has taken on the jobs of others."""
+"""Pages that have taken on the jobs of others, or lost the end of their view."""
 
 from collections import Counter
 from collections.abc import Iterator
 
+from ...views.block import BEGIN, END
 from ..controls import FileControl, Group, Hit, Level
 from ..roles import Role
 from ..workspace import Workspace
@@ -44,10 +45,32 @@ def _overloaded(workspace: Workspace) -> Iterator[Hit]:
 OVERLOADED_PAGE = FileControl(
     name="overloaded-page",
     group=Group.WRITE,
+    symptom="The status page is bloated with old history and pointers.",
     why="A page that is also the log and the index buries what it is there to say.",
     owner="the page's maintainer",
     evidence="the bytes held by finished items, pointers and overlong entries",
     flags={"NOW.md": "".join(f"- [x] Move table {n} to Postgres (PR #{n})\n" for n in range(120))},
     passes={"NOW.md": "".join(f"- [ ] Move table {n} to Postgres (PR #{n})\n" for n in range(120))},
     scan=_overloaded,
+)
+
+
+def _unclosed(workspace: Workspace) -> Iterator[Hit]:
+    for document in workspace.documents:
+        if document.path in workspace.unclosed:
+            begins = (n for n, text in enumerate(document.lines, 1) if text.startswith(BEGIN[:-4]))
+            problem = "This view has no end, so it is no longer kept up to date."
+            yield Hit(Level.ERROR, document.path, next(begins), problem, f"Put {END} back.")
+
+
+UNCLOSED_VIEW = FileControl(
+    name="unclosed-view",
+    group=Group.WRITE,
+    symptom="A generated page stopped updating after a marker was deleted.",
+    why="Without its end marker a view cannot be told from handwriting, and is never rewritten.",
+    owner="the page's maintainer",
+    evidence="a begin marker with no end marker after it",
+    flags={"MEMORY.md": f"{BEGIN}\n# Memory\n"},
+    passes={"MEMORY.md": f"{BEGIN}\n# Memory\n{END}\n"},
+    scan=_unclosed,
 )

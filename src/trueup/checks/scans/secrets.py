@@ -43,6 +43,7 @@ def _secrets(workspace: Workspace) -> Iterator[Hit]:
 SECRET = FileControl(
     name="secret",
     group=Group.WRITE,
+    symptom="An API key, token or password leaked through a memory file.",
     why="Memory is sent to a model and committed to git, so a secret in it has leaked.",
     owner="the secret's holder",
     evidence="the line and the kind of secret, never its value",

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ...adopt.names import CJK
-from ...client_facts import CLIENTS, entry_limit
+from ...client_facts import CLAUDE_MEMORY_BYTES, CLAUDE_MEMORY_LINES, CLIENTS, entry_limit
 from ..controls import FileControl, Group, Hit, Level
 from ..roles import ENTRY_NAMES, Role
 from ..wording import listed
@@ -16,8 +16,6 @@ BUDGET_BYTES = 32 * 1024
 BUDGET_TOKENS = 8000
 BUDGET_LINES = 500
 NEAR = 0.8
-# Claude Code loads no more than this of its own memory index.
-INDEX_LINES, INDEX_BYTES = 200, 25_000
 _AUTO_MEMORY_INDEX = re.compile(r"/\.claude/(?:agent-memory[^/]*/[^/]+|projects/.+)/MEMORY\.md$")
 _WIDE = re.compile(f"[{CJK}\u3000-\u303f\uff00-\uffef]")
 _SHORTEN = "Move detail to files that are read on demand."
@@ -122,16 +120,16 @@ def _memory_indexes(workspace: Workspace) -> Iterator[Hit]:
             continue
         size, lines = file.stat().st_size, document.text.rstrip().count("\n") + 1
         problem = (
-            f"Claude Code loads the first {INDEX_LINES} lines or {INDEX_BYTES:,} bytes of this"
-            f" file, which has {lines:,} lines and {size:,} bytes."
+            f"Claude Code loads the first {CLAUDE_MEMORY_LINES} lines or {CLAUDE_MEMORY_BYTES:,}"
+            f" bytes of this file, which has {lines:,} lines and {size:,} bytes."
         )
         advice = "Move detail into notes beside it, and keep one line for each."
-        if size > INDEX_BYTES or lines > INDEX_LINES:
-            line = INDEX_LINES + 1
-            if size > INDEX_BYTES:
-                line = min(line, _cut(workspace, {document.path: size}, INDEX_BYTES)[1])
+        if size > CLAUDE_MEMORY_BYTES or lines > CLAUDE_MEMORY_LINES:
+            line = CLAUDE_MEMORY_LINES + 1
+            if size > CLAUDE_MEMORY_BYTES:
+                line = min(line, _cut(workspace, {document.path: size}, CLAUDE_MEMORY_BYTES)[1])
             yield Hit(Level.ERROR, document.path, line, problem, advice)
-        elif size > NEAR * INDEX_BYTES or lines > NEAR * INDEX_LINES:
+        elif size > NEAR * CLAUDE_MEMORY_BYTES or lines > NEAR * CLAUDE_MEMORY_LINES:
             yield Hit(Level.NOTE, document.path, 1, problem, advice)
 
 
@@ -148,6 +146,7 @@ _HALF = "Keep functions short. " * 800
 ENTRY_SIZE = FileControl(
     name="entry-size",
     group=Group.INTAKE,
+    symptom="The agent ignores the rules at the end of a long AGENTS.md.",
     why="Rules past a client's wall never reach the model, and long files crowd out the task.",
     owner="the entry file's maintainer",
     evidence="bytes, lines and estimated tokens, summed as each client sums them",

@@ -1,0 +1,1 @@
+"""The scans of the log, each with its examples."""

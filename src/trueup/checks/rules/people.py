@@ -1,0 +1,95 @@
+"""What is for a person to decide. The fifth kind of review, the audit, is a scan of the log."""
+
+from ..controls import Group, Rule
+from ..examples import NEW_PRICE, PRICE, steps
+
+_PERSON = "a person"
+_DECISION = "the decision in the log, with who made it and why"
+_GUARD = "person: trueup grant --guard project"
+
+RULES = (
+    Rule(
+        name="red-line",
+        decision="red-line",
+        group=Group.HUMAN_REVIEW,
+        symptom="An agent changed an iron rule on its own authority.",
+        why="An iron rule is a proposal until a person approves it.",
+        trigger="a write to an iron rule",
+        owner=_PERSON,
+        evidence=_DECISION,
+        flags=f"{PRICE} --rule",
+        passes=PRICE,
+    ),
+    Rule(
+        name="pre-authorization",
+        decision="pre-authorization",
+        group=Group.HUMAN_REVIEW,
+        symptom="An agent wrote about money in a guarded domain without permission.",
+        why="A guarded domain takes writes only with leave that was given beforehand.",
+        trigger="a write in a guarded domain",
+        owner=_PERSON,
+        evidence=_DECISION,
+        given=_GUARD,
+        flags=PRICE,
+        passes=steps("person: trueup grant --allow project --until 2025-06-30", PRICE),
+    ),
+    Rule(
+        name="irreversible",
+        decision="irreversible",
+        group=Group.HUMAN_REVIEW,
+        symptom="Something was erased for good, and cannot be undone.",
+        why="What cannot be undone is confirmed by a person, who is shown it first.",
+        trigger="an erasure, or dropping a branch's facts",
+        owner=_PERSON,
+        evidence=_DECISION,
+        given=PRICE,
+        flags="person: trueup erase pricing",
+        passes="trueup remember pricing --retire --replace pricing@1",
+    ),
+    Rule(
+        name="classification",
+        decision="classification",
+        group=Group.HUMAN_REVIEW,
+        symptom="A customer's personal data ended up in shared memory.",
+        why="A person decides whether personal data may be shared.",
+        trigger="a write that seems to hold personal data",
+        owner=_PERSON,
+        evidence=_DECISION,
+        flags="trueup remember payee 'Pay to IBAN DE89 3704 0044 0532 0130 00' --source README.md",
+        passes="trueup remember payee 'The account is in the payroll system' --source README.md",
+    ),
+    Rule(
+        name="trust-building",
+        decision="trust-building",
+        group=Group.HUMAN_REVIEW,
+        symptom="A newly installed agent filled memory with wrong facts.",
+        why="For two weeks, if a person asks for it, every new fact is a proposal.",
+        trigger="a new fact in the trust period",
+        owner=_PERSON,
+        evidence=_DECISION,
+        given="person: trueup grant --trust-period",
+        flags=PRICE,
+        passes=steps("wait 14 days", PRICE),
+    ),
+    Rule(
+        name="needs-person",
+        code="needs-person",
+        group=Group.HUMAN_REVIEW,
+        symptom="An agent approved its own proposal.",
+        why="Approving, erasing, granting and reactivating are for a person at a terminal.",
+        trigger="every such command",
+        flags="trueup grant --guard project",
+        passes=_GUARD,
+    ),
+    Rule(
+        name="outdated",
+        code="outdated",
+        group=Group.HUMAN_REVIEW,
+        symptom="An old proposal was approved over a newer value.",
+        why="A proposal can only be rejected once its target or its basis has changed.",
+        trigger="every approval",
+        given=steps(PRICE, f"{NEW_PRICE} --rule"),
+        flags=steps(NEW_PRICE.replace("25", "30"), "person: approve pricing@2"),
+        passes="person: approve pricing@2",
+    ),
+)

@@ -1,0 +1,184 @@
+"""Checks, receipts and the control map of a folder, with its log if it has one."""
+
+import os
+import re
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager, suppress
+from datetime import UTC, datetime
+from pathlib import Path
+
+from .. import config
+from ..checkout import FOLDER, JOURNAL, Checkout
+from ..checks import git, manual, running, trial
+from ..checks import workspace as files
+from ..checks.catches import note_caught
+from ..checks.controls import Control, LogControl
+from ..checks.map import ControlMap, control_map, find
+from ..checks.receipts import Receipt, receipts
+from ..checks.registry import CONTROLS, unknown
+from ..checks.report import Report
+from ..checks.scene import Scene
+from ..checks.schedules import DAYS, Name, note_run, schedules
+from ..errors import BadInput, NotInitialised
+from ..kernel.address import parse_ref
+from ..kernel.remarks import Remark
+from ..kernel.reply import Reply
+from ..memory.reader import Reader
+from ..store.choose import URL
+from ..store.sqlite import LOG_FILE
+from ..views.writer import reader_for_views
+from . import sync
+from .workspace import Workspace
+
+
+def checkout_for(path: Path, here: Path) -> Checkout:
+    """The project that the path is in; else its repository; else `here`, or its own folder."""
+    if not os.path.lexists(path):
+        raise BadInput(f"{path} does not exist. Name a file or folder.")
+    folder = (path if path.is_dir() else path.parent).resolve()
+    top, project = git.top_of(folder), Checkout.around(folder)
+    if project and (not top or project.root.is_relative_to(top)):
+        return project
+    return Checkout(top or (here if folder.is_relative_to(here) else folder))
+
+
+def has_log(checkout: Checkout) -> bool:
+    """A config alone, as for ignoring a control, is no reason to make a store."""
+    on_a_server = os.environ.get(URL) and (checkout.root / FOLDER).exists()
+    signs = (
+        checkout.store_folder / LOG_FILE,
+        checkout.root / JOURNAL,
+        checkout.root / FOLDER / "local",
+    )
+    return bool(on_a_server) or any(sign.exists() for sign in signs)
+
+
+class Checking:
+    """With no workspace there is no log: the files are scanned, and nothing is written."""
+
+    def __init__(self, checkout: Checkout, workspace: Workspace | None = None) -> None:
+        self._checkout, self._workspace = checkout, workspace
+        self._config = config.load(checkout.root)
+
+    def check(
+        self,
+        path: Path | None = None,
+        *,
+        ignore: Collection[str] = (),
+        schedule: Collection[Name] = (),
+    ) -> Report:
+        """A plain check runs all but the monthly audit, and counts as the daily scan alone."""
+        scans = running.chosen(schedule or running.ROUTINE, (*ignore, *self._config.check.ignore))
+        scope = running.scope_of(self._checkout.root, path) if path else ""
+        with self._scene(scope) as (seen, scene):
+            report = running.run(scans, seen, scene)
+            if scene:
+                _note(scene.reader, report)
+                if not (scope or ignore):
+                    note_run(scene.reader, [*schedule] or ["daily"])
+        return report
+
+    def due(self) -> list[Name]:
+        if not self._workspace:
+            return ["daily"]
+        with self.reader() as reader:
+            return [each.name for each in schedules(reader) if each.due]
+
+    def control_map(self) -> ControlMap:
+        """As things are now: it runs every scan, though that counts for no schedule."""
+        with self._scene() as (seen, scene):
+            report = running.run(running.chosen(DAYS, self._config.check.ignore), seen, scene)
+            if scene:
+                _note(scene.reader, report, used=True)
+            return control_map(self._config, report, scene)
+
+    def find(self, symptom: str) -> list[Control]:
+        if self._workspace:
+            with self.reader() as reader:
+                trial.note(reader, used=True)
+        return find(self._config, symptom)
+
+    def receipts(self, address: str | None = None) -> list[Receipt]:
+        wanted = address and parse_ref(address).address
+        with self._log_scene() as scene:
+            if wanted and not scene.reader.states([wanted]):
+                raise BadInput(f"There is no {wanted}. Find its address with recall.")
+            return [each for each in receipts(scene) if wanted in (None, each.address)]
+
+    def waive(self, address: str, dependent: str, why: str, context: str | None = None) -> Reply:
+        """`dependent` is an entry's address, or a document's path from the root."""
+        tied = (each for receipt in self.receipts(address) for each in receipt.dependents)
+        names = list(dict.fromkeys(each.name for each in tied if each.state == "open"))
+        if not (name := _among(dependent, names)):
+            advice = f"Name one of {', '.join(names[:5])}." if names else "It has none."
+            raise BadInput(f"{dependent} is not an open dependent of {address}. {advice}")
+        with self._log.call() as (caller, _):
+            return self._log.memory.remark(caller, Remark("waive", address, name, why), context)
+
+    def sign(
+        self, name: str, evidence: str, *, caught: bool = False, context: str | None = None
+    ) -> Reply:
+        own = {control.name: control for control in self._config.controls}
+        if name in CONTROLS:
+            raise BadInput(f"{name} runs by itself. Only a control in the config is signed off.")
+        if name not in own:
+            raise unknown("manual control", name, own)
+        if not evidence.strip():
+            raise BadInput(f"{name} needs its evidence: {own[name].evidence}.")
+        with self._log_scene() as scene:
+            write = manual.sign_off(scene, own[name], evidence, caught=caught)
+        with self._log.call() as (caller, _):
+            return self._log.memory.remember(caller, [write], context)
+
+    @contextmanager
+    def reader(self) -> Iterator[Reader]:
+        with (
+            self._log.call(refresh=False) as (caller, _),
+            self._log.memory.looking(caller) as reader,
+        ):
+            yield reader
+
+    @property
+    def _log(self) -> Workspace:
+        if not self._workspace:
+            raise NotInitialised(f"{self._checkout.root} has no log. Run trueup init there.")
+        return self._workspace
+
+    @contextmanager
+    def _scene(self, scope: str = "") -> Iterator[tuple[files.Workspace, Scene | None]]:
+        if self._workspace:
+            with self._log_scene(scope) as scene:
+                yield scene.files, scene
+        else:
+            yield self._files(scope), None
+
+    @contextmanager
+    def _log_scene(self, scope: str = "") -> Iterator[Scene]:
+        log = self._log
+        behind = sync.check(log).views
+        with self.reader() as reader:
+            for_views = reader_for_views(reader.ledger, reader.lane)
+            views = [log.writer.plan(for_views, view) for view in log.views]
+            # Any read rewrites an untracked view, so its lag is no finding.
+            behind = sorted(set(behind) - log.writer.ignored(for_views, log.views))
+            seen = self._files(scope)
+            yield Scene(log.checkout, self._config, reader, seen, views, behind, bool(log.journal))
+
+    def _files(self, scope: str) -> files.Workspace:
+        return files.Workspace(self._checkout.root, datetime.now(UTC).date(), scope)
+
+
+def _note(reader: Reader, report: Report, *, used: bool = False) -> None:
+    names = {finding.control for finding in report.findings}
+    note_caught(reader, names)
+    missed = (n for n in names if isinstance(c := CONTROLS[n], LogControl) and c.conditional)
+    trial.note(reader, used=used, missed=missed)
+
+
+def _among(dependent: str, names: Collection[str]) -> str | None:
+    """A path may be given with its line, and an entry in short or by its ref."""
+    path = Path(re.sub(r":\d+$", "", dependent)).as_posix()
+    with suppress(BadInput):
+        if path not in names:
+            path = parse_ref(dependent).address
+    return path if path in names else None
