@@ -20,13 +20,11 @@ from ..memory.reader import Reader
 from ..sources import Sources
 from ..store import Store
 from ..store.choose import team_database
-
-HELD_AT = "TRUEUP_AT"
-
 from ..store.sqlite import LOCK_WAIT_SECONDS, LOG_FILE, SQLite, is_writable
 from ..views.pages import View, views_of
 from ..views.writer import ViewWriter
 
+HELD_AT = "TRUEUP_AT"
 _REFRESHED, _WITHDRAWN = "refreshed", "withdrawn"
 _HELD_NAMED = 5
 
