@@ -115,7 +115,7 @@ def test_an_erasure_allows_no_other_change(engine, three):
         ("DELETE FROM events WHERE pos = 4", "should end at row 4"),
         (
             "INSERT INTO events SELECT 5, 'x', seq, kind, address, namespace, domain, at, session,"
-            " lane, chain, event FROM events WHERE pos = 2",
+            " delegated_by, agent, lane, chain, event FROM events WHERE pos = 2",
             "Row 5",
         ),
         ("DELETE FROM heads WHERE pos = 3", "index does not agree"),

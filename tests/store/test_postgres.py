@@ -66,7 +66,7 @@ def test_both_schemas_have_the_same_tables_columns_and_indexes(on_postgres, memo
     with closing(SQLite(None)) as lite:
         for schema in ("main", "side"):
             for kind, name in lite.query(f"SELECT type, name FROM {schema}.sqlite_master"):
-                if kind == "table" and not name.startswith("search"):
+                if kind == "table" and "search" not in name:
                     tables[name] = [row[1] for row in lite.query(f"PRAGMA table_info({name})")]
                 elif kind == "index" and not name.startswith("sqlite_"):
                     indexes.add(name)
@@ -74,7 +74,7 @@ def test_both_schemas_have_the_same_tables_columns_and_indexes(on_postgres, memo
     theirs = on_postgres.execute(
         "SELECT table_name, array_agg(column_name::text ORDER BY ordinal_position)"
         f" FROM information_schema.columns WHERE table_schema {here}"
-        " AND table_name NOT IN ('search', 'migrations') GROUP BY 1"
+        " AND table_name !~ 'search|migrations' GROUP BY 1"
     )
     assert dict(theirs) == tables
     named = on_postgres.execute(f"SELECT indexname FROM pg_indexes WHERE schemaname {here}")
@@ -164,6 +164,14 @@ def test_a_write_inside_a_reading_starts_from_the_latest_log(memory):
         elsewhere(lambda: put(memory, "b", "beta"))
         put(memory, "c", "gamma")
     assert (len(texts(memory)), faults(memory)) == (3, [])
+
+
+def test_a_writer_that_cannot_get_the_lock_says_so_and_can_try_again(cluster, on_postgres, memory):
+    with closing(Postgres(cluster.url, on_postgres.project, wait=0.05)) as database:
+        hurried = Memory(Store(database))
+        with memory.writing(), pytest.raises(StoreUnavailable, match=r"locked.*Nothing was stored"):
+            put(hurried, "b", "beta")
+        assert put(hurried, "b", "beta").ok
 
 
 def test_only_writes_wait_for_the_disk(memory):

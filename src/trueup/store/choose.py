@@ -16,7 +16,7 @@ _REMOTES = (
 )
 
 
-def team_database(repository: Repository | None, prefix: str) -> Database | None:
+def team_database(repository: Repository | None, prefix: str, wait: float = 30) -> Database | None:
     """The one that the environment names, if any. `prefix` is the project's path in git."""
     if not (url := os.environ.get(URL, "").strip()):
         return None
@@ -27,7 +27,7 @@ def team_database(repository: Repository | None, prefix: str) -> Database | None
         raise BadInput(
             f"{URL} is set, and PostgreSQL's driver is missing. Install trueup[postgres]."
         ) from error
-    return Postgres(url, project)
+    return Postgres(url, project, wait)
 
 
 def _default_name(repository: Repository | None, prefix: str) -> str:

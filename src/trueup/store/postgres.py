@@ -12,7 +12,7 @@ from psycopg import errors
 from psycopg.pq import TransactionStatus
 
 from ..errors import NewerFormat, StoreUnavailable
-from .database import Row, Values
+from .database import LAST_POSITION, SEARCH_INDEX, Row, Table, Values
 from .postgres_schema import Schema
 from .postgres_server import WAIT_SECONDS, Connection, Server
 from .postgres_sql import Statement, received, statement, statements
@@ -77,9 +77,10 @@ class Postgres:
 
     read_only = False
 
-    def __init__(self, url: str, project: str) -> None:
+    def __init__(self, url: str, project: str, wait: float = WAIT_SECONDS) -> None:
+        """`wait` is how many seconds a lock or a connection may take."""
         self.schema = Schema(project)
-        self._server = Server(url, self.schema.name)
+        self._server = Server(url, self.schema.name, wait)
         self._idle: list[Connection] = []
         self._thread = _Thread()
 
@@ -128,27 +129,37 @@ class Postgres:
                     current.send(change)
 
     def matching(
-        self, terms: Sequence[str], where: str, values: Values, limit: int, *, prefix: bool = False
+        self,
+        terms: Sequence[str],
+        where: str,
+        values: Values,
+        limit: int,
+        *,
+        prefix: bool = False,
+        table: Table = "heads",
+        up_to: int = LAST_POSITION,
     ) -> list[int]:
         *others, last = terms
-        blocks, own = "SELECT block, bits FROM search WHERE term = search_key(?)", [last]
+        index = SEARCH_INDEX[table]
+        early = f"FROM {index} WHERE block <= ?"
+        blocks, own = f"SELECT block, bits {early} AND term = search_key(?)", [last]
         if prefix:
-            blocks = "SELECT block, bit_or(bits) AS bits FROM search WHERE term >= ? AND term < ?"
+            blocks = f"SELECT block, bit_or(bits) AS bits {early} AND term >= ? AND term < ?"
             blocks, own = f"{blocks} GROUP BY block", [last, f"{last}\U0010ffff"]
         # Each OFFSET keeps the planner from reordering, so that the walk can stop at the limit.
         blocks += " ORDER BY block DESC OFFSET 0"
         for _ in others:
             blocks = (
                 f"SELECT b.block, b.bits & s.bits AS bits FROM ({blocks}) b CROSS JOIN LATERAL"
-                " (SELECT bits FROM search WHERE term = search_key(?) AND block = b.block OFFSET 0)"
-                " s WHERE bit_count(b.bits & s.bits) > 0"
+                f" (SELECT bits FROM {index} WHERE term = search_key(?) AND block = b.block"
+                " OFFSET 0) s WHERE bit_count(b.bits & s.bits) > 0"
             )
         rows = self.query(
             f"SELECT r.pos FROM (SELECT block, n FROM ({blocks}) b, generate_series(0, 255) n"
             " WHERE get_bit(bits, n) = 1 ORDER BY block DESC, n DESC OFFSET 0) m CROSS JOIN LATERAL"
-            f" (SELECT pos FROM heads r WHERE r.pos = m.block * 256 + m.n AND {where} OFFSET 0) r"
-            " ORDER BY m.block DESC, m.n DESC LIMIT ?",
-            (*own, *others, *values, limit),
+            f" (SELECT pos FROM {table} r WHERE r.pos = m.block * 256 + m.n AND {where} OFFSET 0)"
+            " r ORDER BY m.block DESC, m.n DESC LIMIT ?",
+            (up_to // 256, *own, *others, *values, limit),
         )
         return [pos for (pos,) in rows]
 
@@ -161,10 +172,10 @@ class Postgres:
     def scrub(self) -> None:
         self._outwait_older_snapshots()
         before = self.query(_FILES)
-        with self._explaining("Run the command again to finish the erasure."):
-            with self._server.connect() as connection:
-                for table, _ in before:
-                    connection.execute(f"VACUUM FULL {table}")
+        unfinished = "Then run trueup sync to finish the erasure."
+        with self._explaining(unfinished), self._server.connect() as connection:
+            for table, _ in before:
+                connection.execute(f"VACUUM FULL {table}")
         # VACUUM passes over another role's tables with no error.
         if set(before) & set(self.query(_FILES)):
             raise StoreUnavailable(

@@ -2,6 +2,7 @@
 
 import os
 import re
+from math import ceil
 
 import psycopg
 from psycopg import errors
@@ -19,7 +20,6 @@ WAIT_SECONDS = 30
 _SETTINGS = {
     # Each write turns it on for itself.
     "synchronous_commit": "off",
-    "lock_timeout": f"{WAIT_SECONDS}s",
     # A writer that hangs or vanishes must not keep the project's lock.
     "idle_in_transaction_session_timeout": "5min",
     "tcp_keepalives_idle": "10",
@@ -38,14 +38,13 @@ _SETTINGS = {
     "jit": "off",
 }
 _DEFAULTS = {
-    "connect_timeout": "10",
     "keepalives_idle": "10",
     "tcp_user_timeout": f"{WAIT_SECONDS}000",
     "fallback_application_name": "trueup",
 }
 _OLDEST = 14
 _ADVICE = {
-    errors.LockNotAvailable: f"It has been locked for {WAIT_SECONDS} seconds. Stop the program"
+    errors.LockNotAvailable: "The project stays locked. Stop the program"
     " that holds it (see pg_stat_activity), and try again",
     errors.InsufficientPrivilege: "Use a role that owns the project's schema, or that may create"
     " schemas in the database",
@@ -58,18 +57,20 @@ _ADVICE = {
 
 
 class Server:
-    def __init__(self, url: str, schema: str) -> None:
+    def __init__(self, url: str, schema: str, wait: float) -> None:
+        self._wait = wait
         self._given, self._path = _parsed(url), f"{schema},pg_temp"
         host, port, name = (self._given.get(part, "") for part in ("host", "port", "dbname"))
         self.name = f"PostgreSQL at {host or 'localhost'}{port and ':'}{port}/{name}"
 
     def connect(self) -> Connection:
-        settings = _SETTINGS | {"search_path": self._path}
+        settings = _SETTINGS | {"search_path": self._path, "lock_timeout": f"{self._wait}s"}
         theirs = self._given.get("options", os.environ.get("PGOPTIONS", ""))
         options = " ".join((theirs, *(f"-c {name}={value}" for name, value in settings.items())))
         ours = {"options": options, "client_encoding": "UTF8"}
+        defaults = _DEFAULTS | {"connect_timeout": str(ceil(min(self._wait, 10)))}
         connection = psycopg.connect(
-            psycopg.conninfo.make_conninfo("", **(_DEFAULTS | self._given | ours)),
+            psycopg.conninfo.make_conninfo("", **(defaults | self._given | ours)),
             autocommit=True,
             cursor_factory=psycopg.RawCursor,
             prepare_threshold=1,

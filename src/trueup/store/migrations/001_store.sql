@@ -19,13 +19,19 @@ CREATE TABLE events (
     domain text COLLATE "C" NOT NULL,
     at bigint NOT NULL,
     session text COLLATE "C" NOT NULL,
+    delegated_by text COLLATE "C" NOT NULL,
+    agent text COLLATE "C" NOT NULL,
     lane text COLLATE "C" NOT NULL,
     chain text COLLATE "C" NOT NULL,
     event text COLLATE "C" NOT NULL
 );
 CREATE INDEX events_by_address ON events (address, seq);
 CREATE INDEX events_by_time ON events (at);
+-- One narrow index serves every filter on the log, and a write only adds to its end.
+CREATE INDEX events_in_order
+ON events (seq, pos, at, namespace, domain, session, delegated_by, agent, lane);
 CREATE INDEX erasures ON events (address) WHERE kind = 'erase';
+CREATE INDEX contradictions ON events (pos) WHERE kind IN ('contradict', 'reconcile');
 
 -- By pattern, because PostgreSQL's JSON functions refuse a text with \u0000 in it.
 CREATE FUNCTION without_body(event text) RETURNS text LANGUAGE sql IMMUTABLE
@@ -64,6 +70,7 @@ CREATE TABLE heads (
     lane text COLLATE "C" NOT NULL,
     status text COLLATE "C" NOT NULL,
     since bigint NOT NULL,
+    at bigint NOT NULL,
     seq bigint NOT NULL,
     wording text COLLATE "C" NOT NULL,
     hidden_on text COLLATE "C" NOT NULL,
@@ -78,14 +85,47 @@ CREATE TABLE heads (
 );
 CREATE INDEX heads_by_address ON heads (address);
 CREATE INDEX heads_by_wording ON heads (wording);
-CREATE INDEX heads_by_namespace ON heads (namespace, lane, status, since, seq, address);
-CREATE INDEX heads_by_domain ON heads (namespace, lane, status, domain, since, seq, address);
+CREATE INDEX heads_by_namespace ON heads (namespace, lane, status, since, seq, address, at);
+CREATE INDEX heads_by_domain ON heads (namespace, lane, status, domain, since, seq, address, at);
+CREATE INDEX accompanied_heads ON heads (seq) WHERE alone = 0;
 CREATE INDEX standing_heads ON heads (seq) WHERE standing = 1;
 CREATE INDEX contested_heads ON heads (seq) WHERE contested = 1;
 CREATE INDEX pending_heads ON heads (seq) WHERE status = 'pending';
 CREATE INDEX noted_heads ON heads (seq) WHERE noted = 1;
 CREATE INDEX branched_heads ON heads (seq) WHERE branched = 1;
 CREATE INDEX expiring_heads ON heads (until, seq) WHERE until IS NOT NULL;
+
+-- The versions that were heads once, for reading the past.
+CREATE TABLE former (
+    pos bigint PRIMARY KEY,
+    address text COLLATE "C" NOT NULL,
+    namespace text COLLATE "C" NOT NULL,
+    domain text COLLATE "C" NOT NULL,
+    lane text COLLATE "C" NOT NULL,
+    status text COLLATE "C" NOT NULL,
+    since bigint NOT NULL,
+    ended_seq bigint NOT NULL,
+    ended_at bigint NOT NULL,
+    at bigint NOT NULL,
+    seq bigint NOT NULL,
+    wording text COLLATE "C" NOT NULL,
+    hidden_on text COLLATE "C" NOT NULL,
+    noted smallint NOT NULL,
+    twin smallint NOT NULL,
+    alone smallint NOT NULL,
+    standing smallint NOT NULL,
+    branched smallint NOT NULL,
+    until text COLLATE "C",
+    terms text COLLATE "C" NOT NULL
+);
+CREATE INDEX former_by_address ON former (address, seq, at, ended_seq, ended_at);
+CREATE INDEX former_by_namespace
+ON former (namespace, lane, status, since, seq, address, domain, at, ended_seq, ended_at);
+CREATE INDEX accompanied_former ON former (seq) WHERE alone = 0;
+CREATE INDEX standing_former ON former (seq) WHERE standing = 1;
+CREATE INDEX pending_former ON former (seq) WHERE status = 'pending';
+CREATE INDEX branched_former ON former (seq) WHERE branched = 1;
+CREATE INDEX expiring_former ON former (until, seq) WHERE until IS NOT NULL;
 
 CREATE TABLE tallies (
     namespace text COLLATE "C",
@@ -104,6 +144,8 @@ CREATE TABLE search (
     bits bit(256) NOT NULL,
     PRIMARY KEY (term, block)
 ) WITH (fillfactor = 80);
+
+CREATE TABLE former_search (LIKE search INCLUDING ALL) WITH (fillfactor = 80);
 
 -- An index takes keys of about 2,700 bytes, and a word can be longer.
 CREATE FUNCTION search_key(term text) RETURNS text LANGUAGE sql IMMUTABLE
@@ -129,6 +171,26 @@ CREATE TRIGGER heads_enter_search AFTER INSERT ON heads REFERENCING NEW TABLE AS
 EXECUTE FUNCTION flip_search_bits();
 CREATE TRIGGER heads_leave_search AFTER DELETE ON heads REFERENCING OLD TABLE AS changed
 EXECUTE FUNCTION flip_search_bits();
+
+CREATE FUNCTION flip_former_search_bits() RETURNS trigger
+LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+BEGIN
+    INSERT INTO former_search
+    SELECT search_key(word), pos / 256, bit_or(B'1'::bit(256) >> (pos % 256)::int)
+    FROM changed, string_to_table(terms, ' ') word GROUP BY 1, 2
+    ON CONFLICT (term, block) DO UPDATE SET bits = former_search.bits # excluded.bits;
+    IF TG_OP = 'DELETE' THEN
+        DELETE FROM former_search WHERE bit_count(bits) = 0 AND ctid = ANY (ARRAY(
+            SELECT (SELECT ctid FROM former_search WHERE term = search_key(word) AND block = pos / 256)
+            FROM changed, string_to_table(terms, ' ') word
+        ));
+    END IF;
+    RETURN NULL;
+END $$;
+CREATE TRIGGER former_enter_search AFTER INSERT ON former REFERENCING NEW TABLE AS changed
+EXECUTE FUNCTION flip_former_search_bits();
+CREATE TRIGGER former_leave_search AFTER DELETE ON former REFERENCING OLD TABLE AS changed
+EXECUTE FUNCTION flip_former_search_bits();
 
 CREATE TABLE sessions (id text COLLATE "C" PRIMARY KEY, at bigint NOT NULL, record bytea NOT NULL);
 
@@ -173,6 +235,8 @@ CREATE TABLE notes (
 ALTER TABLE events ALTER event SET STATISTICS 0;
 ALTER TABLE heads ALTER terms SET STATISTICS 0, ALTER wording SET STATISTICS 0;
 ALTER TABLE search ALTER term SET STATISTICS 0;
+ALTER TABLE former ALTER terms SET STATISTICS 0, ALTER wording SET STATISTICS 0;
+ALTER TABLE former_search ALTER term SET STATISTICS 0;
 ALTER TABLE sessions ALTER record SET STATISTICS 0;
 ALTER TABLE answers ALTER answer SET STATISTICS 0;
 ALTER TABLE refusals ALTER refusal SET STATISTICS 0;
