@@ -34,12 +34,12 @@ def seed(memory, numbers):
 
 
 def verified_writer(memory, name):
-    """Each write replaces one entry, which the session has read, with the last reply's context."""
-    context = memory.recall(AGENT, Question(f"facts/{name}/state")).context
+    """Each fact is created and then replaced three times, with the last reply's context."""
+    context = memory.recall(AGENT, Question(address(0))).context
 
     def write(run):
         nonlocal context
-        change = Write(f"{name}/state", f"{text(run)} {name}", "docs/a.md")
+        change = Write(f"{name}/k{run // 4}", f"{text(run)} {name}", "docs/a.md")
         context = memory.remember(AGENT, [change], context).context
 
     return write

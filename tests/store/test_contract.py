@@ -258,8 +258,8 @@ def test_search_finds_words_identifiers_starts_and_every_script(memory):
 
 def test_the_index_gives_exactly_the_newest_current_heads_with_all_the_terms(memory):
     chance, words = random.Random(2), [a + b for a in "bcd" for b in ("al", "om", "ut")]
-    put_all(memory, {f"k{n}": f"{n} {' '.join(chance.sample(words, 3))}" for n in range(700)})
-    for n in chance.sample(range(700), 20):
+    put_all(memory, {f"k{n}": f"{n} {' '.join(chance.sample(words, 3))}" for n in range(2200)})
+    for n in chance.sample(range(2200), 20):
         put(memory, f"k{n}", f"{n} again {chance.choice(words)}")
     heads = memory.store.database.query("SELECT pos, terms FROM heads ORDER BY pos DESC")
     for _ in range(60):

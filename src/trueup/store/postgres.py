@@ -20,6 +20,8 @@ from .postgres_sql import Statement, received, statement, statements
 # "plain" has neither a snapshot nor the project's lock.
 Mode = Literal["reading", "writing", "plain"]
 
+# How many positions one row of a search index covers.
+_BLOCK = 1024
 _IDLE_KEPT = 16
 _UNSENT_KEPT = 200
 _GUARDS = ("events_are_never_changed", "events_are_never_truncated")
@@ -154,12 +156,20 @@ class Postgres:
                 f" (SELECT bits FROM {index} WHERE term = search_key(?) AND block = b.block"
                 " OFFSET 0) s WHERE bit_count(b.bits & s.bits) > 0"
             )
+        # Most bits are clear, so they are first looked at 32 at a time.
+        places = (
+            f"SELECT block, part, n FROM (SELECT block, bits, part FROM ({blocks}) b,"
+            f" generate_series(0, {_BLOCK - 1}, 32) part"
+            " WHERE bit_count(substring(bits FROM part + 1 FOR 32)) > 0"
+            " ORDER BY block DESC, part DESC OFFSET 0) p, generate_series(part, part + 31) n"
+            " WHERE get_bit(bits, n) = 1"
+        )
+        newest = "ORDER BY block DESC, part DESC, n DESC"
         rows = self.query(
-            f"SELECT r.pos FROM (SELECT block, n FROM ({blocks}) b, generate_series(0, 255) n"
-            " WHERE get_bit(bits, n) = 1 ORDER BY block DESC, n DESC OFFSET 0) m CROSS JOIN LATERAL"
-            f" (SELECT pos FROM {table} r WHERE r.pos = m.block * 256 + m.n AND {where} OFFSET 0)"
-            " r ORDER BY m.block DESC, m.n DESC LIMIT ?",
-            (up_to // 256, *own, *others, *values, limit),
+            f"SELECT r.pos FROM ({places} {newest} OFFSET 0) m CROSS JOIN LATERAL (SELECT pos"
+            f" FROM {table} r WHERE r.pos = block * {_BLOCK} + n AND {where} OFFSET 0) r"
+            f" {newest} LIMIT ?",
+            (up_to // _BLOCK, *own, *others, *values, limit),
         )
         return [pos for (pos,) in rows]
 

@@ -136,12 +136,12 @@ CREATE TABLE tallies (
     PRIMARY KEY (namespace, status, lane, domain)
 );
 
--- For each term and block of 256 positions, which heads have the term. A GIN index cannot give
+-- For each term and block of 1,024 positions, which heads have the term. A GIN index cannot give
 -- the newest matches without finding them all; this is read backwards until there are enough.
 CREATE TABLE search (
     term text COLLATE "C",
     block bigint,
-    bits bit(256) NOT NULL,
+    bits bit(1024) NOT NULL,
     PRIMARY KEY (term, block)
 ) WITH (fillfactor = 80);
 
@@ -151,46 +151,32 @@ CREATE TABLE former_search (LIKE search INCLUDING ALL) WITH (fillfactor = 80);
 CREATE FUNCTION search_key(term text) RETURNS text LANGUAGE sql IMMUTABLE
 RETURN CASE WHEN length(term) > 400 THEN left(term, 400) || md5(term) ELSE term END;
 
--- A head that comes sets its bits, and one that goes clears them.
-CREATE FUNCTION flip_search_bits() RETURNS trigger
-LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
-BEGIN
-    INSERT INTO search
-    SELECT search_key(word), pos / 256, bit_or(B'1'::bit(256) >> (pos % 256)::int)
-    FROM changed, string_to_table(terms, ' ') word GROUP BY 1, 2
-    ON CONFLICT (term, block) DO UPDATE SET bits = search.bits # excluded.bits;
-    IF TG_OP = 'DELETE' THEN
-        DELETE FROM search WHERE bit_count(bits) = 0 AND ctid = ANY (ARRAY(
-            SELECT (SELECT ctid FROM search WHERE term = search_key(word) AND block = pos / 256)
-            FROM changed, string_to_table(terms, ' ') word
-        ));
-    END IF;
-    RETURN NULL;
-END $$;
-CREATE TRIGGER heads_enter_search AFTER INSERT ON heads REFERENCING NEW TABLE AS changed
-EXECUTE FUNCTION flip_search_bits();
-CREATE TRIGGER heads_leave_search AFTER DELETE ON heads REFERENCING OLD TABLE AS changed
-EXECUTE FUNCTION flip_search_bits();
-
-CREATE FUNCTION flip_former_search_bits() RETURNS trigger
-LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
-BEGIN
-    INSERT INTO former_search
-    SELECT search_key(word), pos / 256, bit_or(B'1'::bit(256) >> (pos % 256)::int)
-    FROM changed, string_to_table(terms, ' ') word GROUP BY 1, 2
-    ON CONFLICT (term, block) DO UPDATE SET bits = former_search.bits # excluded.bits;
-    IF TG_OP = 'DELETE' THEN
-        DELETE FROM former_search WHERE bit_count(bits) = 0 AND ctid = ANY (ARRAY(
-            SELECT (SELECT ctid FROM former_search WHERE term = search_key(word) AND block = pos / 256)
-            FROM changed, string_to_table(terms, ' ') word
-        ));
-    END IF;
-    RETURN NULL;
-END $$;
-CREATE TRIGGER former_enter_search AFTER INSERT ON former REFERENCING NEW TABLE AS changed
-EXECUTE FUNCTION flip_former_search_bits();
-CREATE TRIGGER former_leave_search AFTER DELETE ON former REFERENCING OLD TABLE AS changed
-EXECUTE FUNCTION flip_former_search_bits();
+-- A row that comes sets its bits, and one that goes clears them. Each index gets a function of its
+-- own, so that its statements are planned once.
+DO $each$ DECLARE source text; index text; BEGIN
+FOR source, index IN VALUES ('heads', 'search'), ('former', 'former_search') LOOP
+EXECUTE format($script$
+    CREATE FUNCTION flip_%2$s_bits() RETURNS trigger
+    LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+    BEGIN
+        INSERT INTO %2$s AS s
+        SELECT search_key(word), pos / 1024, bit_or(B'1'::bit(1024) >> mod(pos, 1024)::int)
+        FROM changed, string_to_table(terms, ' ') word GROUP BY 1, 2
+        ON CONFLICT (term, block) DO UPDATE SET bits = s.bits # excluded.bits;
+        IF TG_OP = 'DELETE' THEN
+            DELETE FROM %2$s WHERE bit_count(bits) = 0 AND ctid = ANY (ARRAY(
+                SELECT (SELECT ctid FROM %2$s WHERE term = search_key(word) AND block = pos / 1024)
+                FROM changed, string_to_table(terms, ' ') word
+            ));
+        END IF;
+        RETURN NULL;
+    END $$;
+    CREATE TRIGGER %1$s_enter_search AFTER INSERT ON %1$s REFERENCING NEW TABLE AS changed
+    EXECUTE FUNCTION flip_%2$s_bits();
+    CREATE TRIGGER %1$s_leave_search AFTER DELETE ON %1$s REFERENCING OLD TABLE AS changed
+    EXECUTE FUNCTION flip_%2$s_bits();
+$script$, source, index);
+END LOOP; END $each$;
 
 CREATE TABLE sessions (id text COLLATE "C" PRIMARY KEY, at bigint NOT NULL, record bytea NOT NULL);
 
