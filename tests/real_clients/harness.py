@@ -106,6 +106,23 @@ class Replace:
         return [{"name": "replace", "input": edit | {"instruction": "Replace the line."}}]
 
 
+@dataclass
+class Delegate:
+    """The model starts a sub-agent and waits for it. The next steps are the sub-agent's."""
+
+    task: str
+
+    def for_client(self, client, project):
+        if client == "codex":
+            spawn = {"task_name": "helper", "message": self.task, "fork_turns": "none"}
+            return [
+                {"name": "spawn_agent", "input": spawn, "namespace": "collaboration"},
+                {"name": "wait_agent", "input": {}, "namespace": "collaboration", "parent": True},
+            ]
+        arguments = {"description": "Help", "prompt": self.task, "run_in_background": False}
+        return [{"name": "Agent", "input": arguments | {"subagent_type": "general-purpose"}}]
+
+
 def _patch(body):
     return {"name": "apply_patch", "input": f"*** Begin Patch\n{body}*** End Patch"}
 
@@ -150,12 +167,12 @@ class Workspace:
         """Run a command in the project, as its user would, and return what it prints."""
         return subprocess.check_output(command, cwd=self.project, env=self.environment, text=True)
 
-    def run(self, client, prompt, *steps):
+    def run(self, client, prompt, *steps, options=()):
         log, run_file = self.folder / "requests.json", self.folder / "run.json"
         log.write_text("[]")
         program = str(self.clients_dir / "node_modules/.bin" / client)
         run = {
-            "command": [program, *ARGUMENTS[client], prompt],
+            "command": [program, *options, *ARGUMENTS[client], prompt],
             "env": self.environment | ENVIRONMENT[client],
             "steps": [call for step in steps for call in step.for_client(client, self.project)],
             "log": str(log),

@@ -37,7 +37,10 @@ def claude_events(call, number):
 
 
 def codex_events(call, number):
-    if call:
+    if call and "namespace" in call:
+        item = {"type": "function_call", "call_id": str(number), "name": call["name"]}
+        item |= {"namespace": call["namespace"], "arguments": json.dumps(call["input"])}
+    elif call:
         code = f"text(await tools.{call['name']}({json.dumps(call['input'])}))"
         item = {"type": "custom_tool_call", "call_id": str(number), "input": code}
         item |= {"namespace": "functions", "name": "exec"}
@@ -71,6 +74,15 @@ def offers_tools(request):
     return bool(request.get("tools")) or any(i.get("type") == "additional_tools" for i in items)
 
 
+def next_step(steps, body):
+    """Codex runs a sub-agent beside its parent, so a step may be for the parent alone."""
+    for_parent = "You are a sub-agent. For trueup" not in body
+    step = next((step for step in steps if for_parent or not step.get("parent")), None)
+    if step:
+        steps.remove(step)
+    return step
+
+
 def serve(steps, log):
     requests = []
 
@@ -88,8 +100,8 @@ def serve(steps, log):
                 requests.append(request)
                 log.write_text(json.dumps(requests))
                 contexts = re.findall(r"context: ([0-9a-f]{8,})", body) or [CONTEXT]
-                if steps:
-                    call = json.loads(json.dumps(steps.pop(0)).replace(CONTEXT, contexts[-1]))
+                if step := next_step(steps, body):
+                    call = json.loads(json.dumps(step).replace(CONTEXT, contexts[-1]))
             self.send_response(200)
             self.send_header("Content-Type", "text/event-stream")
             self.end_headers()

@@ -1,51 +1,122 @@
-"""init."""
+"""init and uninstall."""
 
-import os
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 import click
 
+from .. import config
+from ..checkout import CONFIG, FOLDER, Checkout
+from ..client_facts import CLIENTS
+from ..clients import onboarding
+from ..clients.changes import Change
+from ..clients.install import choose_clients
+from ..errors import BadInput
 from ..kernel.entry import one_line
-from ..project import setup
-from .common import caller_name
-from .output import Printer, json_option
+from ..memory.grants import Grant
+from ..project import Project, setup
+from ..project.workspace import Workspace
+from . import interview as questions
+from .common import agrees, caller_name, is_person
+from .output import Printer, json_option, say
+
+dry_run_option = click.option("--dry-run", is_flag=True, help="List the files, and write nothing.")
 
 
 @click.command()
+@click.option("--client", "names", multiple=True, metavar="NAME", help=f"{', '.join(CLIENTS)}.")
+@click.option("--interview", is_flag=True, help="Ask how you work, and set up for that.")
 @click.option("--untracked", is_flag=True, help="Commit nothing: memory stays in this clone.")
 @click.option("--default-branch", metavar="NAME", help="The trusted branch, if not the usual one.")
 @click.option("--here", is_flag=True, help="Start a project in this folder, even inside another.")
-@click.option("--dry-run", is_flag=True, help="List the files, and write nothing.")
+@dry_run_option
 @json_option
 @click.pass_obj
 def init(
-    printer: Printer, untracked: bool, default_branch: str | None, here: bool, dry_run: bool
+    printer: Printer,
+    names: tuple[str, ...],
+    interview: bool,
+    untracked: bool,
+    default_branch: str | None,
+    here: bool,
+    dry_run: bool,
 ) -> None:
-    """Set trueup up in this project.
+    """Set trueup up in this project, and in its agent clients.
 
-    It is safe to run again: it adds what is missing and overwrites nothing.
+    It finds the clients in use by itself. It is safe to run again, and that is the upgrade: it
+    adds what is missing and overwrites nothing.
 
     \b
     Example:
       trueup init
+      trueup init --client claude --client cursor
     """
     plan = setup.plan(Path.cwd(), here=here, untracked=untracked, branch=default_branch)
-    root = plan.checkout.root
-    files = {os.path.relpath(some.file, root): some.purpose for some in plan.additions}
-    handwritten: list[str] = []
-    if not dry_run:
-        workspace, views, handwritten = setup.apply(plan, caller_name())
-        workspace.close()
-        files |= dict.fromkeys(views, "a page computed from the log")
-    width = max(map(len, files), default=0)
+    root, trust_period = plan.checkout.root, False
+    clients = choose_clients(root, names)
+    if interview:
+        if dry_run or not is_person():
+            raise BadInput(
+                "--interview needs a person at a terminal, and cannot be a dry run. Leave it out,"
+                f" and set [habits] and [rituals] in {CONFIG}."
+            )
+        may_hide = bool(plan.checkout.repository) and not (plan.untracked or Checkout.around(root))
+        answers = questions.interview(root, clients, config.load(root), may_hide=may_hide)
+        clients, trust_period = answers.clients, answers.trust_period
+        untracked = untracked or answers.untracked
+        plan = setup.plan(Path.cwd(), here=here, untracked=untracked, branch=default_branch)
+        plan = setup.configure(plan, answers.habits, answers.rituals)
+    done = onboarding.initialise(plan, clients, caller_name(), _consent, dry_run=dry_run)
+    if trust_period:
+        with Project(Workspace(plan.checkout, caller_name(), person=True)) as project:
+            done.notes.extend(project.people.grant(Grant(trust_period=True), "init --interview"))
     lines = [
-        f"{'Would set' if dry_run else 'Set'} up trueup in {root}" + (":" if files else "."),
-        *(f"  {path:{width}}  {purpose}" for path, purpose in files.items()),
+        *_listing(f"{'Would set' if dry_run else 'Set'} up trueup in {root}", done.files),
         *(
             f"{path} is yours, and was left alone. To bring it in: trueup import {path}"
-            for path in handwritten
+            for path in done.handwritten
         ),
+        *done.notes,
+        *_listing("Each client needs one step from you", dict(done.trust_steps)),
         'Next: trueup remember KEY "what is true" --source FILE, then trueup brief',
     ]
-    data = {"root": root, "default_branch": plan.default_branch or None, "files": list(files)}
-    printer.result({**data, "handwritten": handwritten}, map(one_line, lines))
+    data = {"root": root, "default_branch": plan.default_branch or None, "files": list(done.files)}
+    data |= {"clients": [client.name for client in clients], "notes": done.notes}
+    more = {"handwritten": done.handwritten, "trust_steps": dict(done.trust_steps)}
+    printer.result(data | more, map(one_line, lines))
+
+
+@click.command()
+@dry_run_option
+@json_option
+@click.pass_obj
+def uninstall(printer: Printer, dry_run: bool) -> None:
+    """Take out what init put in, and keep the memory.
+
+    \b
+    Example:
+      trueup uninstall
+    """
+    checkout = Checkout.find(Path.cwd())
+    done = onboarding.uninstall(checkout, _consent, dry_run=dry_run)
+    heading = f"{'Would take' if dry_run else 'Took'} trueup out of {checkout.root}"
+    store = setup.shown_path(checkout, checkout.store_folder)
+    lines = [
+        *_listing(heading if done.files else "There is nothing to take out", done.files),
+        *done.notes,
+        f"The memory stays in {FOLDER}/ and {store}/. trueup init brings the rest back.",
+    ]
+    printer.result({"files": list(done.files), "notes": done.notes}, map(one_line, lines))
+
+
+def _consent(change: Change) -> bool:
+    if not is_person():
+        return False
+    say("\n".join(map(one_line, change.diff().split("\n"))), aside=True)
+    return agrees(f"This changes text that someone wrote in {one_line(change.path)}. Go on?")[0]
+
+
+def _listing(heading: str, rows: Mapping[str, str]) -> Iterator[str]:
+    yield heading + (":" if rows else ".")
+    width = max(map(len, rows), default=0)
+    yield from (f"  {name:{width}}  {words}" for name, words in rows.items())

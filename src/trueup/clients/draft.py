@@ -7,7 +7,7 @@ with the settings. Most projects have no such thing, and no receipt.
 
 import codecs
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -18,6 +18,7 @@ from ..files import read_text
 from .changes import Change, Plan
 
 RECEIPT = ".trueup/found-empty.json"
+_OWN_SERVER = " Add trueup to that client's user settings instead: the server is `trueup mcp`."
 
 
 class _Receipt(msgspec.Struct, omit_defaults=True):
@@ -54,8 +55,8 @@ class File:
 
 
 class Draft:
-    def __init__(self, root: Path) -> None:
-        self.root = root.resolve()
+    def __init__(self, root: Path, off_limits: Collection[str] = ()) -> None:
+        self.root, self.off_limits = root.resolve(), off_limits
         self.notes: list[str] = []
         self._files: dict[str, File] = {}
         self._receipt_file = self._open(RECEIPT, {})
@@ -80,7 +81,13 @@ class Draft:
             file = self._files.get(name) or self._open(name, self._receipt.containers.get(name, {}))
             if not file.text:
                 file.remember_as_blank()
-            file.text = change(file)
+            text = change(file)
+            if name in self.off_limits and text != file.text:
+                raise BadInput(
+                    f"{path} is tracked by git, so --untracked leaves it alone."
+                    + (_OWN_SERVER if not path.endswith(".md") else "")
+                )
+            file.text = text
         except BadInput as error:
             note = str(error).removeprefix(f"{self.root}/")
         except (ValueError, OSError, RecursionError) as error:

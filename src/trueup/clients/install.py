@@ -1,8 +1,9 @@
 """Setting the clients up, and taking that out again, as plans of file changes."""
 
 import json
+import os
 import shutil
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -15,6 +16,7 @@ from ..client_facts import (
     entry_files,
     entry_limit,
 )
+from ..config import Habits
 from ..errors import BadInput
 from . import codex_config, protocol_block
 from .additions import Addition, bare_settings, fitted, json_additions
@@ -25,6 +27,7 @@ from .rituals import DEFAULT_WORDS, Words
 from .text_blocks import append_block, prepend_block, remove_block, with_line_ends
 
 _CLAUDE_RULE = f".claude/rules/{SERVER}.md"
+_CLAUDE_SHARED, _CLAUDE_OWN = ".claude/settings.json", ".claude/settings.local.json"
 
 
 def choose_clients(root: Path, names: Sequence[str] = ()) -> list[Client]:
@@ -40,13 +43,21 @@ def choose_clients(root: Path, names: Sequence[str] = ()) -> list[Client]:
     )
 
 
-def plan_install(root: Path, clients: Sequence[Client], words: Words = DEFAULT_WORDS) -> Plan:
-    draft = Draft(root)
+def plan_install(
+    root: Path,
+    clients: Sequence[Client],
+    words: Words = DEFAULT_WORDS,
+    habits: Habits = protocol_block.USUAL_HABITS,
+    tracked: Collection[str] | None = None,
+) -> Plan:
+    """With `tracked`, nothing is to be committed, and those files stay as they are."""
+    draft = Draft(root, tracked or ())
     for path, additions in _additions_by_file(clients, root).items():
-        draft.edit(path, partial(_add_settings, additions))
+        own = tracked is not None and path == _CLAUDE_SHARED
+        draft.edit(_CLAUDE_OWN if own else path, partial(_add_settings, additions))
     if CLIENTS["codex"] in clients:
         draft.edit(CLIENTS["codex"].mcp_file, lambda file: codex_config.with_server(file.text))
-    _place_protocol(draft, clients, protocol_block.render(words))
+    _place_protocol(draft, clients, protocol_block.render(words, habits))
     plan = draft.as_install()
     plan.trust_steps = {client.title: client.trust_step for client in clients}
     return plan
@@ -55,7 +66,8 @@ def plan_install(root: Path, clients: Sequence[Client], words: Words = DEFAULT_W
 def plan_uninstall(root: Path) -> Plan:
     """Take out what any install put in, on this machine or another. The memory stays."""
     draft = Draft(root)
-    for path, additions in _additions_by_file(CLIENTS.values(), root).items():
+    by_file = _additions_by_file(CLIENTS.values(), root)
+    for path, additions in (by_file | {_CLAUDE_OWN: by_file[_CLAUDE_SHARED]}).items():
         draft.edit(path, partial(_remove_settings, additions), only_if_holding=SERVER)
     draft.edit(CLIENTS["codex"].mcp_file, _remove_codex_server, only_if_holding=SERVER)
     for path in _possible_entry_files(root):
@@ -137,11 +149,13 @@ def _place_protocol(draft: Draft, clients: Sequence[Client], block: str) -> None
     # Clients that follow imports come last, as they may reach a block placed for another.
     for client in sorted(clients, key=lambda c: (c.import_depth > 0, c.name == "copilot")):
         target = _entry_file_for(client, root)
+        if client.name == "claude" and _real_name(root, target) in draft.off_limits:
+            target = _CLAUDE_RULE
         reached = [*entry_files(client, root), *entry_candidates(client, root), target]
         if holders.isdisjoint((root / path).resolve() for path in reached):
             limit = entry_limit(client, root)
-            draft.edit(target, partial(_add_protocol, block, client, limit))
-            holders.add((root / target).resolve())
+            if draft.edit(target, partial(_add_protocol, block, client, limit)):
+                holders.add((root / target).resolve())
     if (
         CLIENTS["opencode"] in clients
         and entry_files(CLIENTS["opencode"], root)[:1] == ["CLAUDE.md"]
@@ -152,6 +166,10 @@ def _place_protocol(draft: Draft, clients: Sequence[Client], block: str) -> None
             "OpenCode reads the new AGENTS.md in place of CLAUDE.md. To have it read both, add "
             '"instructions": ["CLAUDE.md"] to its settings.'
         )
+
+
+def _real_name(root: Path, path: str) -> str:
+    return Path(os.path.relpath((root / path).resolve(), root)).as_posix()
 
 
 def _entry_file_for(client: Client, root: Path) -> str:

@@ -3,10 +3,13 @@
 import hashlib
 import re
 
+from ..config import Habits
 from .rituals import RITUALS, Words
 
 START = "<!-- trueup:protocol -->"
 END = "<!-- /trueup:protocol -->"
+
+USUAL_HABITS = Habits()
 
 _PROTOCOL = """\
 ## Project memory
@@ -16,14 +19,20 @@ neither, skip this section.
 
 - Start with `brief`, unless this session was given one. Pass its `context` to every later call.
 - Memory outranks your recollection, which outranks inference. `recall` before you guess.
-- `remember` a lasting fact with its source. Never edit generated blocks or `.trueup/journal/`.
+- `remember` a lasting fact with its source ({evidence}). {detail}
+- Never edit generated blocks or `.trueup/journal/`.
 - Give a sub-agent its own context, from `delegate`.
 - End with `closeout`."""
+_DETAIL = {
+    "lean": "Keep to the conclusion.",
+    "detailed": "Give the reasons too, and what was ruled out.",
+}
 _SEAL = "<!-- Written by `trueup init`; keep your own text outside this block. Seal: {} -->"
 
 
-def render(words: Words) -> str:
-    lines = [_PROTOCOL]
+def render(words: Words, habits: Habits = USUAL_HABITS) -> str:
+    evidence = "a path, commit or URL" if habits.code else "a document, URL or person"
+    lines = [_PROTOCOL.format(evidence=evidence, detail=_DETAIL[habits.records])]
     for ritual, request in RITUALS.items():
         if phrases := [_quoted(phrase) for phrase in words.get(ritual, ()) if phrase.strip()]:
             lines.append(f"- When the user says {' or '.join(phrases)} by itself, {request}.")

@@ -7,6 +7,7 @@ language counts as a clause by itself. Words of courtesy around it are known for
 import re
 from collections.abc import Mapping, Sequence
 
+from ..config import Config
 from ..kernel.words import normalize
 
 Words = Mapping[str, Sequence[str]]
@@ -52,6 +53,10 @@ _SENTENCE_END = r"[.!?;](?!\w)|[!?;。¡¿؟।]"
 _CLAUSE_END = r"[,:、،—–]"
 _EDGE = 5_000  # characters; a person's own words come before or after a long paste
 _NEARBY = 200  # characters; a longer stretch is never mere courtesy
+
+
+def words_of(config: Config) -> Words:
+    return {**DEFAULT_WORDS, **{str(ritual): own for ritual, own in config.rituals.items()}}
 
 
 def ritual_in(prompt: str, words: Words = DEFAULT_WORDS) -> str | None:

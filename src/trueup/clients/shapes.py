@@ -15,8 +15,6 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-_CUT = "\n[Cut to fit this client. `recall` has the rest.]\n"
-
 
 class Edit:
     """One change to a file, by its absolute path.
@@ -72,11 +70,17 @@ class HookCall:
         """Whether injected text reaches the model. If not, it must not be counted as shown."""
         return self.client in CLIENTS and self.event in CLIENTS[self.client].injects_at
 
+    def fits(self, text: str) -> bool:
+        """Whether the text would reach the model whole."""
+        limit = CLIENTS[self.client].hook_context_limit
+        if self.client == "claude":  # it counts as JavaScript does
+            return limit is None or len(text.encode("utf-16-le", "replace")) <= 2 * limit
+        return limit is None or len(text.encode(errors="replace")) <= limit
+
     def inject(self, text: str) -> str:
         """What to print to add the text to the conversation; empty where that cannot be done."""
         if not text or not self.can_inject:
             return ""
-        text = _fit(text, CLIENTS[self.client].hook_context_limit)
         if self.client == "cursor":
             return json.dumps({"additional_context": text})
         return self._specific({"additionalContext": text})
@@ -187,16 +191,3 @@ def _patch_edits(patch: str) -> list[Edit]:
 
 def _side(hunk: str, sign: str) -> str:
     return "\n".join(line[1:] for line in hunk.split("\n") if line[:1] in ("", " ", sign))
-
-
-def _fit(text: str, limit: int | None) -> str:
-    """Cut between lines, keeping the last one, which holds the context.
-
-    Counted in bytes, which no client's own measure exceeds.
-    """
-    encoded = text.encode(errors="replace")
-    if limit is None or len(encoded) <= limit:
-        return text
-    ending = _CUT.encode() + encoded.rstrip().rpartition(b"\n")[2][-200:]
-    head = encoded[: limit - len(ending)]
-    return ((head.rpartition(b"\n")[0] or head) + ending).decode(errors="ignore")

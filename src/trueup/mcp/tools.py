@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, TypeVar
 import msgspec
 
 from ..errors import BadInput
+from ..kernel.closeout import SURPRISES, Account
 from ..kernel.reply import Reply
 from ..kernel.writes import Write
 from ..memory.recall import Flag
@@ -97,6 +98,22 @@ def _delegate(project: Project, arguments: Arguments) -> Reply:
     return project.delegate(asked.task, asked.scopes, context=asked.context)
 
 
+def _closeout(project: Project, arguments: Arguments) -> Reply:
+    # Any other list is passed on to be refused, since what it holds would be lost.
+    account = {
+        name: value
+        for name, value in arguments.items()
+        if name in Account.__struct_fields__ or isinstance(value, list | dict)
+    }
+    return project.closeout(account, context=parsed(arguments, _Brief).context)
+
+
+def _items(description: str, **more: Any) -> dict[str, Any]:
+    fields = {name: _field("string") for name in ("address", "text", "source")} | more
+    item = {"type": "object", "properties": fields}
+    return {"type": "array", "description": description, "items": item}
+
+
 def _field(kind: str, description: str = "") -> dict[str, Any]:
     field = {"type": "array", "items": {"type": "string"}} if kind == "list" else {"type": kind}
     return field | ({"description": description} if description else {})
@@ -156,6 +173,24 @@ TOOLS = {
         },
         _remember,
         read_only=False,
+    ),
+    "closeout": Tool(
+        "Call last: records what the session learnt and did, and deletes its scratch."
+        " An address is a key or domain/key.",
+        {
+            "plan_vs_outcome": _field("string", "One line"),
+            "facts": _items("Lasting, with a source"),
+            "decisions": _items("Evidence for later judgment"),
+            "done": _items("Source: path, commit or URL"),
+            "in_flight": _items("Unfinished work"),
+            "surprises": _items(
+                "Each with its kind", kind={"type": "string", "enum": [*SURPRISES]}
+            ),
+            **_CONTEXT,
+        },
+        _closeout,
+        read_only=False,
+        required=("plan_vs_outcome", "context"),
     ),
     "delegate": Tool(
         "Get a context for a sub-agent, with only the scopes named.",

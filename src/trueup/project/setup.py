@@ -1,19 +1,30 @@
 """What `init` puts in a project. Running it again adds what is missing and changes nothing else."""
 
 import json
+import os
+from collections.abc import Mapping, Sequence
+from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
 
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from .. import config
 from ..checkout import CONFIG, FOLDER, Checkout
 from ..errors import BadInput
-from ..files import replace_file
+from ..files import read_text, replace_file
 from ..journal import default_branch
-from ..views.pages import views_of
+from ..views.block import Document, Unclosed
+from ..views.pages import EMPTY, views_of
+from ..views.writer import reader_for_views
+from . import index
+from .git_lists import pattern, with_lines, without_lines
 from .sync import sync
 from .workspace import Workspace
+from .worktree import INDEX
+
+_IGNORED, _MERGED = "pages that stay out of git", "computed pages merge without a stop"
+_CLIENT_FILES = "client files of this clone"
 
 _CONFIG = """\
 # Which pages trueup writes. Nothing here changes a rule.
@@ -22,6 +33,13 @@ _CONFIG = """\
 # now = "NOW.md"        # an empty path turns a view off
 # memory = "MEMORY.md"
 # log = "LOG.md"
+
+# [habits]
+# index_rows = 70       # about how long INDEX.md gets; 0 for none
+# facts_per_prompt = 3
+
+# [rituals]
+# closeout = ["wrap up"]    # also: decision, failure. Run trueup init after a change.
 
 # [domains.finance]
 # owner = "billing team"
@@ -74,16 +92,16 @@ def plan(
     if not (root / CONFIG).exists():
         content = _CONFIG.format(default_branch=named).encode()
         additions.append(Addition(root / CONFIG, content, "which pages to write"))
-    ours = [view.path for view in views_of(loaded) if not _is_handwritten(root / view.path)]
+    ours = [path for path in pages(loaded) if not _is_handwritten(root / path)]
     local = [path for path in ours if path in (loaded.views.now, loaded.views.log)]
     if untracked and repository:
-        patterns = [f"/{checkout.prefix}{_pattern(path)}" for path in (f"{FOLDER}/", *ours)]
+        patterns = [pattern(checkout.prefix + path) for path in (f"{FOLDER}/", *ours)]
         additions += _lines(repository.common_dir / "info/exclude", patterns, "commit nothing")
     else:
-        ignored = [f"/{_pattern(path)}" for path in local]
-        merged = [f"/{_pattern(p).replace(' ', '?')} merge=union" for p in ours if p not in local]
-        additions += _lines(root / ".gitignore", ignored, "pages that stay out of git")
-        additions += _lines(root / ".gitattributes", merged, "computed pages merge without a stop")
+        ignored = [pattern(path) for path in local]
+        merged = [_merged(path) for path in ours if path not in local]
+        additions += _lines(root / ".gitignore", ignored, _IGNORED)
+        additions += _lines(root / ".gitattributes", merged, _MERGED)
         additions += _lines(root / FOLDER / ".ignore", ["journal/"], "keep it out of text search")
     return Setup(checkout, untracked, branch or "", additions)
 
@@ -108,26 +126,115 @@ def apply(setup: Setup, agent: str) -> tuple[Workspace, list[str], list[str]]:
     return workspace, written, handwritten
 
 
+def configure(setup: Setup, habits: config.Habits, rituals: Mapping[str, Sequence[str]]) -> Setup:
+    """Write these into the config now, keeping its comments. Returns what is left to do."""
+    import tomlkit  # Only an interview needs it.
+
+    file = setup.checkout.root / CONFIG
+    new = next((some.content.decode() for some in setup.additions if some.file == file), None)
+    document, now = tomlkit.parse(new or read_text(file)), config.load(setup.checkout.root).habits
+    changed = {key: value for key, value in asdict(habits).items() if value != getattr(now, key)}
+    for table, values in (("habits", changed), ("rituals", rituals)):
+        if values:
+            document.setdefault(table, tomlkit.table()).update(values)
+    written = Addition(file, tomlkit.dumps(document).encode(), "your answers")
+    replace_file(file, written.content)
+    return setup._replace(additions=[written, *(a for a in setup.additions if a.file != file)])
+
+
+def pages(loaded: config.Config) -> list[str]:
+    return [*(view.path for view in views_of(loaded)), *[INDEX] * bool(loaded.habits.index_rows)]
+
+
+def shown_path(checkout: Checkout, file: Path) -> str:
+    return Path(os.path.relpath(file, checkout.root)).as_posix()
+
+
+def exclude(checkout: Checkout, paths: Sequence[str]) -> None:
+    """Hide clients' files from git, in this clone only."""
+    if checkout.repository:
+        patterns = [pattern(checkout.prefix + path) for path in paths]
+        file = checkout.repository.common_dir / "info/exclude"
+        for addition in _lines(file, patterns, _CLIENT_FILES):
+            replace_file(file, addition.content)
+
+
+def stop_excluding(checkout: Checkout) -> None:
+    """Those of them that are gone."""
+    if repository := checkout.repository:
+        file, top = repository.common_dir / "info/exclude", repository.top
+        before = _content(file)
+        after = without_lines(
+            before,
+            _CLIENT_FILES,
+            lambda line: line.startswith("/") and not (top / line[1:].replace("\\", "")).exists(),
+        )
+        if after != before:
+            replace_file(file, after)
+
+
+def removals(checkout: Checkout) -> tuple[list[tuple[str, bytes, bytes | None]], list[str]]:
+    """What `uninstall` does to pages and git's lists, as path, before and after; and what stays.
+
+    A committed page that has rows is memory, and stays readable without trueup.
+    """
+    root, loaded = checkout.root, config.load(checkout.root)
+    local, ours = (loaded.views.now, loaded.views.log), pages(loaded)
+    there = [path for path in ours if _content(root / path) and not _is_handwritten(root / path)]
+    gone = [path for path in there if _is_all_ours(checkout, path, if_empty=path not in local)]
+    kept = [path for path in there if path not in gone]
+    changes: dict[str, bytes | None] = dict.fromkeys(gone)
+    lists = [(".gitattributes", _MERGED, set(map(_merged, ours)))]
+    if set(kept).isdisjoint(local):
+        lists.append((".gitignore", _IGNORED, set(map(pattern, local))))
+    for name, purpose, lines in lists:
+        before = _content(root / name)
+        if (after := without_lines(before, purpose, lines.__contains__)) != before:
+            changes[name] = after or None
+    notes = [f"Kept, for the memory or the handwriting in them: {', '.join(kept)}."] if kept else []
+    return [(path, _content(root / path), after) for path, after in changes.items()], notes
+
+
 def _top(checkout: Checkout) -> Path | None:
     return checkout.repository.top if checkout.repository else None
 
 
 def _is_handwritten(file: Path) -> bool:
     content = file.read_bytes() if file.is_file() else b""
-    return bool(content.strip()) and b"<!-- trueup:begin" not in content
+    return bool(content.strip()) and not any(
+        marker in content for marker in (b"<!-- trueup:begin", b"<!-- trueup:index")
+    )
 
 
-def _pattern(path: str) -> str:
-    return "".join(f"\\{char}" if char in "*?[\\" else char for char in path)
+def _merged(path: str) -> str:
+    return f"{pattern(path).replace(' ', '?')} merge=union"
+
+
+def _content(file: Path) -> bytes:
+    return file.read_bytes() if file.is_file() else b""
 
 
 def _lines(file: Path, wanted: list[str], purpose: str) -> list[Addition]:
-    content = file.read_bytes() if file.exists() else b""
-    present = {line.strip().lstrip(b"/") for line in content.splitlines()}
-    missing = [line for line in wanted if line.encode().lstrip(b"/") not in present]
-    if not missing:
-        return []
-    end = b"\r\n" if b"\r\n" in content else b"\n"
-    gap = b"" if not content else end if content.endswith(b"\n") else end * 2
-    block = end.join(line.encode() for line in (f"# trueup: {purpose}", *missing, ""))
-    return [Addition(file, content + gap + block, purpose)]
+    content = with_lines(before := _content(file), wanted, purpose)
+    return [Addition(file, content, purpose)] if content != before else []
+
+
+def _is_all_ours(checkout: Checkout, path: str, *, if_empty: bool) -> bool:
+    if path == INDEX:
+        return index.is_as_generated(checkout)
+    try:
+        page = Document.parse(_content(checkout.root / path))
+    except Unclosed:
+        return False
+    if not page or page.handwritten or not checkout.inside(path):
+        return False
+    if if_empty:
+        return [line for line in page.block if line][2:] == [EMPTY]
+    # A line typed into the block is nowhere else.
+    with (
+        closing(Workspace(checkout, "uninstall")) as workspace,
+        workspace.memory.reading() as ledger,
+    ):
+        views = (view for view in workspace.views if view.path == path)
+        reader = reader_for_views(ledger, workspace.caller().lane)
+        return not any(workspace.writer.plan(reader, view).moved for view in views)

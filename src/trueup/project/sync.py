@@ -15,6 +15,7 @@ from ..kernel.heads import MAINLINE
 from ..memory.intake import held_lines
 from ..store.sqlite import LOG_FILE, SESSIONS_FILE
 from ..views.writer import Update, reader_for_views
+from . import index
 from .erasure import finish_erasures
 from .workspace import Workspace
 
@@ -44,22 +45,28 @@ class Report(msgspec.Struct, frozen=True, kw_only=True):
 
 def sync(workspace: Workspace, *, journal: bool = True) -> Report:
     with workspace.call(refresh=False) as (caller, _):
-        views = workspace.views
         taken, written = workspace.journal.mend() if workspace.journal and journal else (0, 0)
         finish_erasures(workspace)
         with workspace.memory.reading() as ledger:
             reader = reader_for_views(ledger, caller.lane)
+            views = workspace.views_under(ledger.policy)
             updates = [workspace.writer.refresh(reader, view) for view in views]
+            rolled_back = workspace.enforce_kill_rules(reader, views)
             held = [
                 Finding("journal", path, int(number), str(line))
                 for line in held_lines(ledger.store)
                 for path, _, number in [line.where.rpartition(":")]
             ]
+        mapped = index.keep_up(workspace.checkout, workspace.config, write=True)
         return Report(
             views=[update.path for update in updates if update.after],
             findings=[*_view_findings(updates), *held],
             stale=_stale(workspace, caller),
-            notes=[update.notice for update in updates if update.moved and not update.problem],
+            notes=[
+                *(u.notice for u in updates if u.moved and not u.problem),
+                *rolled_back,
+                *mapped,
+            ],
             taken=taken,
             written=written,
         )
@@ -68,8 +75,9 @@ def sync(workspace: Workspace, *, journal: bool = True) -> Report:
 def check(workspace: Workspace) -> Report:
     with workspace.call(refresh=False) as (caller, _), workspace.memory.reading() as ledger:
         reader = reader_for_views(ledger, caller.lane)
-        updates = [workspace.writer.plan(reader, view) for view in workspace.views]
-        ignored = workspace.writer.ignored(reader, workspace.views)
+        views = workspace.views_under(ledger.policy)
+        updates = [workspace.writer.plan(reader, view) for view in views]
+        ignored = workspace.writer.ignored(reader, views)
         stale = _stale(workspace, caller)
 
     def counts(update: Update) -> bool:
@@ -87,8 +95,10 @@ def check(workspace: Workspace) -> Report:
             for u in behind
         ),
     ]
-    views, diff = [update.path for update in behind], "".join(map(_diff, behind))
-    return Report(views=views, findings=findings, stale=stale, diff=diff)
+    paths, diff = [update.path for update in behind], "".join(map(_diff, behind))
+    # A map that lags is no finding: it would fail every change that adds a file.
+    mapped = index.keep_up(workspace.checkout, workspace.config, write=False)
+    return Report(views=paths, findings=findings, stale=stale, diff=diff, notes=mapped)
 
 
 def set_store_aside(checkout: Checkout) -> Path:

@@ -7,27 +7,28 @@ A description is written once, when its row is new or its cell is empty, and is 
 import heapq
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 from ..errors import BadInput
-from ..kernel.secrets import find_secret
+from .descriptions import SAYS_NOTHING, Peek, Tree, describe, name_of, well_known
 
 INDEX = "INDEX.md"
 START = "<!-- trueup:index -->"
 END = "<!-- /trueup:index -->"
 
-# Gives the opening of a file, "" for a folder, and None where nothing exists.
-Peek = Callable[[str], str | None]
-# Each folder's children, with the number of files in each. The root is "".
-_Tree = dict[str, Counter[str]]
-
 _ROW_BUDGET = 70
 _MOST_FILES_IN_A_FOLDER = 20
 _MOST_FILES_IN_THE_ROOT = 30
-_LONGEST_DESCRIPTION = 110
+_CLOSED_FOLDERS = frozenset(
+    (
+        *("vendor", "third_party", "node_modules", "dist", "build", "target"),
+        *("test", "tests", "__tests__", "fixtures", "testdata", "migrations"),
+        *("assets", "static", "public", "images", "img", "icons", "fonts", "locale", "locales"),
+    )
+)
 _HEADER = ("| path | what it is |", "|---|---|")
 _INTRODUCTION = (
     "# Project map\n\n"
@@ -45,7 +46,11 @@ class MapUpdate:
 
 
 def update_index(
-    text: str | None, files: Iterable[str], renames: Mapping[str, str], peek: Peek
+    text: str | None,
+    files: Iterable[str],
+    renames: Mapping[str, str],
+    peek: Peek,
+    budget: int = _ROW_BUDGET,
 ) -> MapUpdate:
     """The map for these files. `text` is the present INDEX.md, if any; `renames` are of files."""
     if text is None:
@@ -70,11 +75,11 @@ def update_index(
         else:
             update.renamed[path] = successor
             rows[successor] = description
-    update.added = _missing(tree, set(rows))
+    update.added = _missing(tree, set(rows), budget)
     rows |= dict.fromkeys(update.added, "")
 
     table = [
-        f"| {_as_code(path)} | {rows[path] or _describe(path, tree, peek)} |"
+        f"| {_as_code(path)} | {rows[path] or describe(path, tree, peek)} |"
         for path in sorted(rows, key=_reading_order)
     ]
     lines = [START, *_HEADER, *table, END, *([""] if strays else []), *strays]
@@ -97,7 +102,7 @@ def missing_from_index(text: str, files: Iterable[str]) -> list[str]:
     named = {""}
     for folder in sorted(tree, key=len):
         if folder in named:
-            names = {path: _name(path) for path in tree[folder]}
+            names = {path: name_of(path) for path in tree[folder]}
             named |= {p for p, name in names.items() if name in (text if " " in name else words)}
     top = {path for path in _shown("", tree) if not path.startswith(".")}
     return sorted((top | _siblings(tree, named)) - named, key=_reading_order)
@@ -105,6 +110,18 @@ def missing_from_index(text: str, files: Iterable[str]) -> list[str]:
 
 def is_handwritten(text: str) -> bool:
     return _split(text) is None
+
+
+def is_as_generated(text: str, files: Iterable[str], peek: Peek) -> bool:
+    """Whether every word of the map could be written again from the tree."""
+    try:
+        before, block, after = _split(text) or (text, "", "")
+    except BadInput:
+        return False
+    tree, (rows, strays) = _tree(files), _read_rows(block)
+    return (before + after).split() == _INTRODUCTION.split() and not (
+        strays or any(words != describe(path, tree, peek) for path, words in rows.items())
+    )
 
 
 def peek_in(root: Path) -> Peek:
@@ -160,8 +177,8 @@ def _as_code(path: str) -> str:
     return f"`` {path} ``" if "`" in path else f"`{path}`"
 
 
-def _tree(files: Iterable[str]) -> _Tree:
-    tree: _Tree = {"": Counter()}
+def _tree(files: Iterable[str]) -> Tree:
+    tree: Tree = {"": Counter()}
     for path in set(files) - {INDEX}:
         if path.isprintable():
             _folder(tree, _parent(path))[path] = 1
@@ -170,7 +187,7 @@ def _tree(files: Iterable[str]) -> _Tree:
     return tree
 
 
-def _folder(tree: _Tree, folder: str) -> Counter[str]:
+def _folder(tree: Tree, folder: str) -> Counter[str]:
     above = folder
     while above not in tree:
         tree[above] = Counter()
@@ -182,17 +199,13 @@ def _parent(path: str) -> str:
     return path[: path.rfind("/", 0, -1) + 1]
 
 
-def _name(path: str) -> str:
-    return path[len(_parent(path)) :].rstrip("/")
-
-
 def _reading_order(path: str) -> tuple[list[tuple[bool, str]], str]:
     """Each folder's files, then its folders."""
     *folders, name = path.casefold().split("/")
     return [*((True, folder) for folder in folders), (False, name)], path
 
 
-def _exists(path: str, tree: _Tree, peek: Peek) -> bool:
+def _exists(path: str, tree: Tree, peek: Peek) -> bool:
     # A row that someone added may name an ignored file, or a pattern.
     return (
         path in tree.get(_parent(path), ())
@@ -205,7 +218,7 @@ def _exists(path: str, tree: _Tree, peek: Peek) -> bool:
 
 
 def _successor(
-    path: str, tree: _Tree, renames: Mapping[str, str], rows: Mapping[str, str]
+    path: str, tree: Tree, renames: Mapping[str, str], rows: Mapping[str, str]
 ) -> str | None:
     """Where the path went: by the renames, or else the one unlisted path of the same name."""
     votes: Counter[str] = Counter()
@@ -224,9 +237,9 @@ def _successor(
     return namesakes[0] if len(namesakes) == 1 and namesakes[0] not in rows else None
 
 
-def _missing(tree: _Tree, listed: set[str]) -> list[str]:
+def _missing(tree: Tree, listed: set[str], budget: int = _ROW_BUDGET) -> list[str]:
     patterns = [path for path in listed if "*" in path]
-    outline = _outline(tree, listed)
+    outline = _outline(tree, listed, budget)
     wanted = (outline | _siblings(tree, outline)) - listed
     return sorted(
         (path for path in wanted if not any(fnmatchcase(path, glob) for glob in patterns)),
@@ -234,7 +247,7 @@ def _missing(tree: _Tree, listed: set[str]) -> list[str]:
     )
 
 
-def _outline(tree: _Tree, listed: set[str]) -> set[str]:
+def _outline(tree: Tree, listed: set[str], budget: int) -> set[str]:
     """The top level, then as much below it as the budget allows: big folders before small.
 
     Rows already listed use up the budget, so a growing tree does not keep opening new folders.
@@ -247,7 +260,7 @@ def _outline(tree: _Tree, listed: set[str]) -> set[str]:
         folders = [_past_lone_folders(path, tree) for path in shown if path in tree]
         files = [path for path in shown if path not in tree]
         opened = files if only_files else folders if folder else folders + files
-        if folder and len(rows.union(opened)) > max(_ROW_BUDGET, len(rows)):
+        if folder and len(rows.union(opened)) > max(budget, len(rows)):
             continue
         rows.update(opened)
         for path in opened:
@@ -258,15 +271,15 @@ def _outline(tree: _Tree, listed: set[str]) -> set[str]:
     return rows
 
 
-def _shown(folder: str, tree: _Tree) -> list[str]:
-    children = [path for path in tree[folder] if not _SAYS_NOTHING.fullmatch(_name(path))]
+def _shown(folder: str, tree: Tree) -> list[str]:
+    children = [path for path in tree[folder] if not SAYS_NOTHING.fullmatch(name_of(path))]
     files = [path for path in children if path not in tree]
     if len(files) <= (_MOST_FILES_IN_A_FOLDER if folder else _MOST_FILES_IN_THE_ROOT):
         return children
-    return [path for path in children if path in tree or (not folder and _known(path))]
+    return [path for path in children if path in tree or (not folder and well_known(path))]
 
 
-def _past_lone_folders(folder: str, tree: _Tree) -> str:
+def _past_lone_folders(folder: str, tree: Tree) -> str:
     """`src/main/java/org/shop/` is one row, not five."""
     while len(tree[folder]) == 1 and (only := next(iter(tree[folder]))) in tree:
         if _stays_closed(folder):
@@ -276,11 +289,11 @@ def _past_lone_folders(folder: str, tree: _Tree) -> str:
 
 
 def _stays_closed(folder: str) -> bool:
-    name = _name(folder).lower()
+    name = name_of(folder).lower()
     return name.startswith(".") or name in _CLOSED_FOLDERS
 
 
-def _siblings(tree: _Tree, listed: set[str]) -> set[str]:
+def _siblings(tree: Tree, listed: set[str]) -> set[str]:
     """Where half of a folder's files, or half of its folders, have a row, the rest need one."""
     reached = set()
     for path in listed:
@@ -289,164 +302,10 @@ def _siblings(tree: _Tree, listed: set[str]) -> set[str]:
             path = _parent(path)
     wanted: set[str] = set()
     for folder in {_parent(path) for path in reached} & tree.keys():
-        children = [path for path in tree[folder] if not _SAYS_NOTHING.fullmatch(_name(path))]
+        children = [path for path in tree[folder] if not SAYS_NOTHING.fullmatch(name_of(path))]
         for are_folders in (True, False):
             kind = [path for path in children if (path in tree) == are_folders]
             unlisted = [path for path in kind if path not in reached]
             if len(unlisted) * 2 <= len(kind):
                 wanted.update(_past_lone_folders(p, tree) if p in tree else p for p in unlisted)
     return wanted
-
-
-def _describe(path: str, tree: _Tree, peek: Peek) -> str:
-    if path in tree:
-        fronts = [child for child in sorted(tree[path]) if _FRONT_FILE.fullmatch(_name(child))]
-        own_words = (_own_words(front, peek) for front in fronts)
-        text = _known(path) or next(filter(None, own_words), "") or _contents(path, tree)
-    else:
-        text = _known(path) or _own_words(path, peek) or _definitions(path, peek) or _kind(path)
-    if len(text) > _LONGEST_DESCRIPTION:
-        text = text[:_LONGEST_DESCRIPTION].rsplit(" ", 1)[0].rstrip(",;:") + "…"
-    return text.replace("|", "\\|").replace("<!--", "&lt;!--")
-
-
-def _known(path: str) -> str:
-    name = _name(path).lower() + "/" * path.endswith("/")
-    return next((text for pattern, text in _WELL_KNOWN if re.fullmatch(pattern, name)), "")
-
-
-def _kind(path: str) -> str:
-    suffix = PurePosixPath(path).suffix.lower()[1:]
-    kinds = (kind for suffixes, kind in _KINDS if suffix in suffixes.split())
-    return next(kinds, f"{suffix.upper()} file" if suffix else "File")
-
-
-def _contents(folder: str, tree: _Tree) -> str:
-    names = [
-        _name(path).partition(".")[0]
-        for path, _ in sorted(tree[folder].items(), key=lambda child: (-child[1], child[0]))
-        if not _SAYS_NOTHING.fullmatch(_name(path))
-    ]
-    return _listing("Holds", names) or "Folder"
-
-
-def _definitions(path: str, peek: Peek) -> str:
-    if not _kind(path).endswith("source"):
-        return ""
-    return _listing("Defines", re.findall(_DEFINITION, peek(path) or ""))
-
-
-def _listing(verb: str, names: list[str]) -> str:
-    names = list(dict.fromkeys(name for name in names if name and name[0] != "_"))
-    return f"{verb} {', '.join(names[:5])}{', …' * (len(names) > 5)}" if names else ""
-
-
-def _own_words(path: str, peek: Peek) -> str:
-    """What a page or a source file says of itself: its title, or its opening comment."""
-    kind = _kind(path)
-    if _name(path) in ("package.json", "Cargo.toml"):
-        pattern = r'(?m)^[ \t]{0,4}"?description"?\s*[:=]\s*"([^"\n]+)"'
-    elif kind == "Document":
-        pattern = _FIRST_PARAGRAPH if _FRONT_FILE.fullmatch(_name(path)) else _TITLE
-    elif kind.endswith(("source", "script")):
-        pattern = _HASH_COMMENT if kind.startswith(("Py", "Ruby", "Shell")) else _SLASH_COMMENT
-    else:
-        return ""
-    opening = (peek(path) or "").replace("\r\n", "\n")
-    for match in re.finditer(pattern, opening):
-        text = next(filter(None, match.groups()), "")
-        if _BOILERPLATE.search(text):
-            continue
-        text = re.sub(r"(?m)^[ \t]*(?:#+|//[/!]?|\*+|>)[ \t]?", "", text)
-        text = re.sub(r"!?\[([^\]\n]*)\]\([^)\n]*\)|\*\*|[=~-]{3,}", r"\1", text)
-        paragraph = " ".join(re.split(r"\n\s*[\n@]", text.strip())[0].split())
-        sentence = re.split(r"(?<!e\.g)(?<!i\.e)\.(?: |$)|。", paragraph)[0].rstrip(":")
-        repeats_name = sentence.lower() in (path.lower(), _name(path).lower())
-        if re.search(r"\w", sentence) and not repeats_name:
-            return "" if find_secret(paragraph) or not sentence.isprintable() else sentence
-    return ""
-
-
-_DEFINITION = (
-    r"(?m)^(?:(?:export|default|public|pub|final|abstract|async|data) )*"
-    r"(?:class|def|function|func|fn|fun|struct|enum|trait|interface|(?<=export )const) (\w+)"
-)
-_TITLE = r"(?m)^title: *['\"]?([^\n'\"]+)|^# +([^\n]+)|^([^\n]+)\n={3,}$"
-_FIRST_PARAGRAPH = (
-    r"(?:\A|\n\n|(?m:^#[^\n]*\n))(?:> |\*\*)?"
-    r"([^\W\d_][^\n]{15,}+(?:\n[^\W\d_][^\n]*)*+)(?!\n[=-]{3})"
-)
-_HASH_COMMENT = (
-    r"(?s)\A(?:#[^\n]*\n|\s)*+r?(?:\"\"\"(.*?)(?:\"\"\"|\Z)|'''(.*?)(?:'''|\Z))"
-    r"|\A(?:#![^\n]*\n)?\s*((?:#[^\n]*\n)+)"
-)
-_SLASH_COMMENT = (
-    r"(?s)\A(?:#![^\n]*\n)?\s*(?:/\*[*!]?(.*?)\*/|((?://[^\n]*\n)+))"
-    r"|(?m:^)((?://! |// Package )[^\n]*\n(?://[^\n]*\n)*)"
-)
-_BOILERPLATE = re.compile(
-    r"(?i)copyright|\(c\) \d|licen[sc]ed? (?:under|to)|SPDX|eslint|@ts-|coding[:=]|<reference|"
-    r"noqa|pylint:|mypy:|ruff:|go:build|frozen_string|shellcheck|@type|\$Id"
-)
-_FRONT_FILE = re.compile(
-    r"(?i)readme\.(?:md|rst|txt)|__init__\.py|doc\.go|(?:mod|lib)\.rs|package\.json|cargo\.toml"
-)
-_SAYS_NOTHING = re.compile(
-    r"__init__\.py|py\.typed|__pycache__|\.DS_Store|\.git(?:keep|ignore|attributes)|\.keep|"
-    r"\.(?:editorconfig|\w+ignore)|.*\.lock|.*-lock\.(?:json|yaml)|go\.sum"
-)
-_CLOSED_FOLDERS = frozenset(
-    (
-        *("vendor", "third_party", "node_modules", "dist", "build", "target"),
-        *("test", "tests", "__tests__", "fixtures", "testdata", "migrations"),
-        *("assets", "static", "public", "images", "img", "icons", "fonts", "locale", "locales"),
-    )
-)
-_WELL_KNOWN = (
-    (r"readme(\.\w+)?", "Introduction; read it first"),
-    (r"(licen[sc]e|copying)(\.md|\.txt|-\w+)?", "Licence"),
-    (r"(changelog|changes|history)(\.md|\.rst|\.txt)?", "Changes by release"),
-    (r"contributing\.\w+", "How to contribute"),
-    (r"memory\.md", "Iron rules and lasting facts"),
-    (r"(agents|claude|gemini)\.md", "Instructions for coding agents"),
-    (r"pyproject\.toml|setup\.(py|cfg)", "Python package: dependencies and tool settings"),
-    (r"requirements.*\.txt", "Python dependencies"),
-    (r"package\.json", "Node package: dependencies and scripts"),
-    (r"tsconfig.*\.json", "TypeScript compiler settings"),
-    (r"cargo\.toml", "Rust package: dependencies and features"),
-    (r"go\.mod", "Go module and its dependencies"),
-    (r"pom\.xml|build\.gradle(\.kts)?|cmakelists\.txt", "Build definition"),
-    (r"makefile|justfile", "Build and development commands"),
-    (r"dockerfile", "Container image"),
-    (r"(docker-)?compose\.ya?ml", "Containers for running it locally"),
-    (r"\.env\.(example|sample|template)", "The environment variables to set"),
-    (r"\.mcp\.json", "MCP servers for coding agents"),
-    (r"\.(claude|codex|gemini|cursor|opencode)/|opencode\.jsonc?", "Coding agent settings"),
-    (r"\.trueup/", "Project memory: settings and journal; written by trueup"),
-    (r"\.github/", "GitHub workflows and settings"),
-    (r"\.(vscode|idea)/", "Editor settings"),
-    (r"tests?/|__tests__/", "Tests"),
-    (r"fixtures/|testdata/", "Test data"),
-    (r"docs?/", "Documentation"),
-    (r"examples?/", "Examples"),
-    (r"migrations/", "Database migrations"),
-    (r"locales?/", "Translations"),
-    (r"vendor/|third_party/|node_modules/", "Other people's code"),
-    (r"assets/|static/|public/", "Static files"),
-)
-_KINDS = (
-    ("md mdx rst txt adoc", "Document"),
-    ("py pyi", "Python source"),
-    ("js jsx mjs cjs", "JavaScript source"),
-    ("ts tsx mts", "TypeScript source"),
-    ("go", "Go source"),
-    ("rs", "Rust source"),
-    ("rb", "Ruby source"),
-    ("java", "Java source"),
-    ("kt", "Kotlin source"),
-    ("swift", "Swift source"),
-    ("cs", "C# source"),
-    ("c h cc cpp hpp", "C or C++ source"),
-    ("sh bash zsh", "Shell script"),
-    ("png jpg jpeg gif svg webp ico", "Image"),
-)

@@ -1,0 +1,105 @@
+"""What hooks keep about each conversation in a client. Losing it costs a reminder at most."""
+
+from collections.abc import Iterator
+from datetime import datetime
+
+import msgspec
+
+from ..kernel.context import Caller, context_hash
+from .call import Call
+from .ledger import Ledger
+
+_TOPIC = "conversations"
+# Under the same keys: the files whose facts a conversation was shown.
+FILES_TOLD = "files-told"
+_KEPT = 100
+
+
+class Conversation(msgspec.Struct, omit_defaults=True):
+    agent: str
+    checkout: str
+    # The client's id for it.
+    name: str
+    active: datetime
+    # The session that it works in, and the digest of one of that session's contexts.
+    session: str = ""
+    context: str = ""
+    # The work tree as it was found.
+    tree: str = ""
+    # The last thing that each hook answered, and when.
+    answered: dict[str, tuple[str, datetime]] = {}
+    in_turn: bool = False
+    changed_files: bool = False
+    closed: bool = False
+    # Whether the lack of a closeout was pointed out to it, and to a later session.
+    reminded: bool = False
+    named: bool = False
+
+    @property
+    def key(self) -> str:
+        return f"{self.checkout} {self.name}"
+
+
+_decode = msgspec.json.Decoder(Conversation).decode
+
+
+def find(ledger: Ledger, caller: Caller, name: str) -> Conversation:
+    """The conversation of that name, new if need be."""
+    new = Conversation(caller.agent, caller.checkout, name, ledger.now)
+    notes = ledger.store.notes
+    if noted := notes.get(_TOPIC, new.key):
+        return msgspec.structs.replace(_decode(noted), active=ledger.now)
+    oldest = [old.key for old in _latest_first(ledger)[_KEPT - 1 :]]
+    for topic in (_TOPIC, FILES_TOLD):
+        notes.forget(topic, oldest)
+    return new
+
+
+def keep(ledger: Ledger, conversation: Conversation) -> None:
+    ledger.store.notes.put(_TOPIC, {conversation.key: msgspec.json.encode(conversation).decode()})
+
+
+def resume(ledger: Ledger, caller: Caller, conversation: Conversation) -> Call | None:
+    """A call with the newest context of the conversation's session, whichever way it was got."""
+    found = ledger.store.sessions.find(conversation.context, ledger.now)
+    if not found:
+        return None
+    return Call.resume(ledger, caller, context_hash(ledger.tip.key, found[1].record))
+
+
+def unclosed(ledger: Ledger, caller: Caller) -> list[Conversation]:
+    """Those of this checkout, the latest first. A sub-agent's has no work tree of its own."""
+    here = (c for c in _latest_first(ledger) if c.checkout == caller.checkout)
+    return [conversation for conversation in here if conversation.tree and not conversation.closed]
+
+
+def mark_closed(call: Call) -> None:
+    """Hooks do not see a session opened from the shell, so that counts for its client's latest."""
+    if call.session.parent:
+        return
+    here = [c for c in _latest_first(call.ledger) if c.checkout == call.caller.checkout and c.tree]
+    linked = [c for c in here if c.session == call.session.id]
+    for conversation in linked or [c for c in here if c.agent == call.caller.agent][:1]:
+        conversation.closed = True
+        keep(call.ledger, conversation)
+
+
+def name_the_unclosed(call: Call) -> Iterator[str]:
+    """Each is named to one agent's session."""
+    for other in unclosed(call.ledger, call.caller):
+        ours = other.session == call.session.id or (
+            other.in_turn and other.agent == call.caller.agent
+        )
+        if other.changed_files and not (other.named or ours):
+            other.named = not call.caller.person
+            keep(call.ledger, other)
+            yield (
+                f"The {other.agent} session {other.name[:8]} changed files and stopped without a"
+                f" closeout ({other.active:%Y-%m-%d %H:%M} UTC). Check git for work that memory"
+                " lacks."
+            )
+
+
+def _latest_first(ledger: Ledger) -> list[Conversation]:
+    kept = map(_decode, ledger.store.notes.all(_TOPIC).values())
+    return sorted(kept, key=lambda conversation: conversation.active, reverse=True)
