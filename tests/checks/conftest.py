@@ -5,8 +5,8 @@ import pytest
 from support import Repo
 
 from trueup.checks import running
-from trueup.checks.workspace import Workspace
 from trueup.checks.controls import EXAMPLE_DAY
+from trueup.checks.workspace import Workspace
 
 
 class Repository:

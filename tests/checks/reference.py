@@ -13,8 +13,8 @@ OPENING = """\
 <!-- Generated from the registry by tests/checks/reference.py. -->
 
 Every rule of the kernel and every scan, by the moment at which it acts. The tests run each control
-on an example that it stops and on one that it passes. [The control map](control-map.md) tells how to
-use them and add your own.
+on an example that it stops and on one that it passes. [The control map](control-map.md) tells how
+to use them and add your own.
 """
 
 

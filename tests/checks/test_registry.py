@@ -8,9 +8,9 @@ import pytest
 from trueup.checks import registry
 from trueup.checks.controls import FileControl, Group, LogControl
 from trueup.checks.registry import CONTROLS, FILE_CONTROLS, LOG_CONTROLS, RULES
+from trueup.errors import BadInput
 from trueup.kernel.events import Decision
 from trueup.kernel.refusal import Code
-from trueup.errors import BadInput
 
 each_control = pytest.mark.parametrize("control", FILE_CONTROLS, ids=lambda control: control.name)
 

@@ -75,14 +75,19 @@ def test_a_wrong_path_is_refused(repo, path, cause):
         (b"\0\1" + DEAD.encode(), "binary"),
         (DEAD.encode("utf-16"), "not UTF-8"),
         (b"a" * (9 << 20), "larger than 8 MiB"),
-        (f"<!-- trueup:begin -->\n{DEAD}", "has lost its"),
     ],
-    ids=["binary", "utf-16", "huge", "open view"],
+    ids=["binary", "utf-16", "huge"],
 )
 def test_a_file_that_cannot_be_read_is_named_and_the_rest_are_checked(repo, content, cause):
     repo.write({"NOW.md": content, "AGENTS.md": DEAD})
     assert repo.found() == ["dead-link error AGENTS.md:1"]
     assert cause in reasons(repo.check())["NOW.md"]
+
+
+def test_a_view_with_no_end_is_an_error_and_its_rows_are_not_judged(repo):
+    repo.write({"NOW.md": f"# Ours\n<!-- trueup:begin -->\n{DEAD}"})
+    assert repo.found() == ["unclosed-view error NOW.md:2"]
+    assert "has lost its" in reasons(repo.check())["NOW.md"]
 
 
 def test_a_huge_entry_file_is_still_measured(repo):

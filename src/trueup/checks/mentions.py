@@ -10,7 +10,7 @@ from ..kernel.address import key_of
 from ..kernel.terms import index_terms, query_terms
 from ..kernel.words import normalize
 from .documents import Document
-from .roles import MARKDOWN, is_record, sample_folder
+from .roles import MARKDOWN, Role, is_record, sample_folder
 from .workspace import Workspace
 
 _WORD = re.compile(r"[$€£¥]?[A-Za-z0-9_]+(?:[.,:/-][A-Za-z0-9_]+)*%?")
@@ -96,6 +96,7 @@ class Prose:
         files = self._files
         paths = {path for path in files.tree.files if path.endswith((*MARKDOWN, ".mdx", ".rst"))}
         wanted = (p for p in paths | set(files.roles) if not (is_record(p) or sample_folder(p)))
+        wanted = (path for path in wanted if files.roles.get(path) is not Role.LOG)
         return [
             Line(document, number)
             for document in dict.fromkeys(filter(None, map(files.document, sorted(wanted))))

@@ -100,9 +100,12 @@ class _Change:
         new = self._text or " ".join(head.event.said.text for s in heir for head in s.live)
         for text in dict.fromkeys(version.said.text for version in self.old):
             old, now = Statement(self._address, text, new), Statement(self._address, new, text)
+            # With every figure and name kept, the fact may only have been reworded.
+            reworded = Statement(self._address, text).values and not old.values
             for line in self._scene.prose.saying(old):
                 if not now.has_value_in(line.text):
-                    yield line, ("old-text" if old.is_quoted_in(line.text) else "old-value", False)
+                    certain = old.is_quoted_in(line.text) and not reworded
+                    yield line, ("old-text" if certain else "old-value", False)
 
     def _citing(self) -> Iterator[tuple[Line, tuple[Tie, bool]]]:
         for line, seq in self._scene.prose.citing(self._address):

@@ -115,6 +115,8 @@ class Workspace:
 
     def real_path(self, path: str) -> str:
         """Where a path leads, links followed."""
+        if path in self.tree.files and not os.path.islink(f"{self.root}/{path}"):
+            return path
         return Path(os.path.relpath(os.path.realpath(self.root / path), self.root)).as_posix()
 
     def document(self, path: str) -> Document | None:

@@ -1,5 +1,6 @@
 """check and receipts."""
 
+import gc
 import os
 from collections.abc import Iterator
 from pathlib import Path
@@ -20,10 +21,14 @@ from .output import Printer, counted, json_option, styled
 
 def open_checking(checkout: Checkout | None = None) -> Checking:
     checkout = checkout or checkout_for(Path.cwd(), Path.cwd())
+    context = click.get_current_context()
+    # A check keeps all that it reads until it ends, so collecting only costs: a fifth of its time.
+    gc.disable()
+    context.call_on_close(gc.enable)
     if not has_log(checkout):
         return Checking(checkout)
     workspace = Workspace(checkout, caller_name(), person=is_person())
-    click.get_current_context().call_on_close(workspace.close)
+    context.call_on_close(workspace.close)
     return Checking(checkout, workspace)
 
 

@@ -21,13 +21,13 @@ from ..checks.scene import Scene
 from ..checks.schedules import DAYS, Name, note_run, schedules
 from ..errors import BadInput, NotInitialised
 from ..kernel.address import parse_ref
+from ..kernel.heads import MAINLINE
 from ..kernel.remarks import Remark
 from ..kernel.reply import Reply
 from ..memory.reader import Reader
 from ..store.choose import URL
 from ..store.sqlite import LOG_FILE
 from ..views.writer import reader_for_views
-from . import sync
 from .workspace import Workspace
 
 
@@ -155,12 +155,13 @@ class Checking:
     @contextmanager
     def _log_scene(self, scope: str = "") -> Iterator[Scene]:
         log = self._log
-        behind = sync.check(log).views
         with self.reader() as reader:
             for_views = reader_for_views(reader.ledger, reader.lane)
             views = [log.writer.plan(for_views, view) for view in log.views]
-            # Any read rewrites an untracked view, so its lag is no finding.
-            behind = sorted(set(behind) - log.writer.ignored(for_views, log.views))
+            # Any read rewrites an untracked view, and a branch leaves the tracked ones behind.
+            kept_up = reader.lane == MAINLINE and not log.untracked
+            ignored = log.writer.ignored(for_views, log.views)
+            behind = [v.path for v in views if kept_up and v.after and v.path not in ignored]
             seen = self._files(scope)
             yield Scene(log.checkout, self._config, reader, seen, views, behind, bool(log.journal))
 
