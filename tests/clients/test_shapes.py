@@ -149,12 +149,11 @@ def test_text_is_injected_only_where_it_reaches_the_model():
     assert call("gemini").inject("x") == call("claude").inject("") == ""
 
 
-@pytest.mark.parametrize("line", ["plain\n", "日本語😀\n", "x"])
-def test_text_past_the_cap_is_cut_but_keeps_its_context(line):
-    answer = call("claude", "session-start").inject(line * 20_000 + "\ncontext: 9f2c")
-    text = json.loads(answer)["hookSpecificOutput"]["additionalContext"]
-    assert 9_000 < len(text.encode()) <= 10_000
-    assert "Cut to fit" in text and text.endswith("\ncontext: 9f2c")
+def test_text_fits_a_client_by_that_clients_own_measure():
+    claude, codex, gemini = (HookCall(name, "prompt", "") for name in ("claude", "codex", "gemini"))
+    assert claude.fits("価" * 10_000) and not claude.fits("a" * 10_001)
+    assert codex.fits("a" * 10_000) and not codex.fits("価" * 4_000)
+    assert gemini.fits("a" * 50_000)
 
 
 def test_an_agent_is_sent_back_once_and_never_in_a_loop():

@@ -83,7 +83,7 @@ def sort_out(account: Account, missing: Mapping[str, str], drift: Write) -> list
                 f"To be done, {write.address} needs a source: the commit, path or URL that shows"
                 " it. If there is none yet, list it under in_flight.",
             )
-        if write.source in missing:
+        if write.source and write.source in missing:
             raise Refusal(
                 "needs-source",
                 f"{write.address} cites {quoted(missing[write.source])}, which does not exist."

@@ -11,7 +11,6 @@ from ..errors import TrueupError
 from ..kernel.citations import citations
 from ..kernel.closeout import Account, parse_account
 from ..kernel.entry import one_line
-from ..kernel.heads import MAINLINE
 from ..kernel.refusal import Refusal
 from ..kernel.reply import Refused, Reply, Role
 from ..memory.closeout import Closed, closeout
@@ -44,7 +43,8 @@ def close_out(workspace: Workspace, given: object, context: str) -> Reply:
         if workspace.journal and (written := workspace.journal.write_missing()):
             notes.append(f"Events written to the journal again: {written:,}.")
         # Like any tracked page, the map is rewritten by itself on the default branch only.
-        notes += index.keep_up(workspace.checkout, workspace.config, write=caller.lane == MAINLINE)
+        write = workspace.is_on_default_branch(caller)
+        notes += index.keep_up(workspace.checkout, workspace.config, write=write)
         loose = _loose_files(workspace)
     except (OSError, TrueupError) as error:
         notes.append(f"Stored, but the files could not be accounted for: {error}")

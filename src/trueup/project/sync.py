@@ -11,7 +11,6 @@ import msgspec
 from ..checkout import Checkout
 from ..kernel.context import Caller
 from ..kernel.entry import Entry
-from ..kernel.heads import MAINLINE
 from ..memory.intake import held_lines
 from ..store.sqlite import LOG_FILE, SESSIONS_FILE
 from ..views.writer import Update, reader_for_views
@@ -84,7 +83,7 @@ def check(workspace: Workspace) -> Report:
         """A fresh clone has no untracked views, and a branch leaves the tracked ones behind."""
         if update.path in ignored:
             return update.state == "outdated" or not workspace.checkout.repository
-        return caller.lane == MAINLINE and not workspace.untracked
+        return workspace.is_on_default_branch(caller) and not workspace.untracked
 
     behind = [update for update in updates if update.after and counts(update)]
     findings = [

@@ -1,0 +1,143 @@
+import json
+
+import pytest
+from support import Repo
+
+from trueup.client_facts import CLIENTS
+from trueup.clients.hooks import answer
+
+EVERY_CLIENT = [word for name in CLIENTS for word in ("--client", name)]
+THEIRS = {
+    "CLAUDE.md": "\ufeff# Ours\r\n\r\nUse tabs.",
+    "AGENTS.md": "# Agents\n",
+    ".mcp.json": '{"mcpServers": {"other": {"command": "other"}}}',
+    ".claude/settings.json": '{\n\t"hooks": {"Stop": [{"hooks": [{"command": "lint"}]}]}\n}\n',
+    ".gemini/settings.json": '{\n  // the team\'s theme\n  "theme": "dark",\n}\n',
+    ".codex/config.toml": '# Ours\nmodel = "big" # on purpose\n',
+    ".gitignore": "dist",
+    ".gitattributes": "*.png binary\r\n\r\n",
+}
+
+
+@pytest.fixture
+def shop(tmp_path):
+    repo = Repo.new(tmp_path / "shop", init=False)
+    for path, text in THEIRS.items():
+        repo.write(path, text)
+    repo.commit()
+    return repo
+
+
+def files(repo):
+    found = (file.relative_to(repo.root) for file in repo.root.rglob("*") if file.is_file())
+    theirs = (path for path in found if path.parts[0] not in (".git", ".trueup"))
+    return {str(path): repo.read(path) for path in theirs}
+
+
+def test_installing_twice_and_uninstalling_gives_back_the_same_bytes(shop):
+    before = files(shop)
+    shop.ok("init", *EVERY_CLIENT)
+    once = files(shop)
+    assert all(once[path] != text for path, text in THEIRS.items())
+    assert shop.ok("init", *EVERY_CLIENT)["files"] == []
+    assert files(shop) == once
+    shop.ok("uninstall")
+    assert files(shop) == before
+
+
+def test_uninstall_keeps_the_memory_and_whatever_people_wrote(repo):
+    repo.put("pricing", "Pro is $20")
+    repo.write("INDEX.md", repo.read("INDEX.md").replace("Introduction", "Mine"))
+    repo.write("NOW.md", repo.read("NOW.md").replace("<!-- trueup:end", "Typed\n<!-- trueup:end"))
+    repo.write(".gitattributes", repo.read(".gitattributes") + "*.png binary\n")
+    repo.ok("uninstall")
+    left = files(repo)
+    assert left.keys() == {
+        *("README.md", "MEMORY.md", "INDEX.md", "NOW.md", ".gitignore", ".gitattributes")
+    }
+    assert left[".gitattributes"] == "*.png binary\n"
+    assert repo.texts("pricing") == ["Pro is $20"]
+
+
+def test_a_dry_run_lists_what_the_real_one_writes(shop):
+    before, listed = files(shop), shop.ok("init", "--dry-run")["files"]
+    assert files(shop) == before
+    assert shop.ok("init")["files"] == listed
+
+
+def test_untracked_leaves_git_status_clean_and_still_sets_claude_up(shop):
+    before = files(shop)
+    done = shop.ok("init", "--untracked", *EVERY_CLIENT)
+    assert shop.git("status", "--porcelain") == ""
+    assert "trueup hook claude" in shop.read(".claude/settings.local.json")
+    assert "Project memory" in shop.read(".claude/rules/trueup.md")
+    assert any(note.startswith(".mcp.json is tracked") for note in done["notes"])
+    shop.ok("init")
+    shop.ok("uninstall")
+    assert (shop.git("status", "--porcelain"), files(shop)) == ("", before)
+    assert "settings.local" not in shop.read(".git/info/exclude")
+
+
+def test_an_edited_protocol_block_changes_only_after_a_yes(repo):
+    edited = repo.read("AGENTS.md").replace("End with", "Always end with")
+    repo.write("AGENTS.md", edited)
+    repo.ok("init")
+    assert "-- Always end with" in repo.terminal("init", typed="n\n").out
+    assert repo.read("AGENTS.md") == edited
+    repo.terminal("init", typed="y\n")
+    assert "Always" not in repo.read("AGENTS.md")
+
+
+def test_a_new_project_has_nothing_for_check_to_find(tmp_path):
+    repo = Repo.new(tmp_path / "shop", init=False)
+    repo.ok("init", *EVERY_CLIENT)
+    assert repo.ok("check", "--strict")["findings"] == []
+
+
+def test_every_answer_of_the_interview_changes_something(tmp_path):
+    repo = Repo.new(tmp_path / "shop", init=False)
+    for number in range(40):
+        repo.write(f"src/part{number}/a.py", "")
+    repo.commit()
+    typed = "gemini\nno\nsmall\nsolo\nlight\ndetailed\nweekly\n收工, call it a day\n\n\nyes\n"
+    assert repo.terminal("init", "--interview", typed=typed).code == 0
+
+    protocol = repo.read("GEMINI.md")
+    assert not (repo.root / "CLAUDE.md").exists()
+    assert "a document, URL or person" in protocol and "what was ruled out" in protocol
+    assert '"收工" or "call it a day"' in protocol and "note this" in protocol
+    assert "part7" not in repo.read("INDEX.md")
+    assert repo.git("status", "--porcelain") == ""
+    assert "periodic check is due" in repo.cli("brief").out
+    assert "periodic check is due" not in repo.cli("brief").out
+    proposals = [repo.put(f"price-{plan}", f"The {plan} plan is monthly") for plan in "xy"]
+    assert {proposal.status for proposal in proposals} == {"pending"}
+    with repo.as_person() as project:
+        for proposal in proposals:
+            project.people.approve(proposal.ref)
+    given = json.dumps({"session_id": "s", "cwd": str(repo.root), "prompt": "monthly plan?"})
+    answer("gemini", "session-start", given)
+    assert answer("gemini", "prompt", given).count("is monthly") == 1
+
+
+def test_an_interview_of_defaults_changes_nothing_and_needs_a_person(repo):
+    assert repo.terminal("init", "--interview", typed="\n" * 10).code == 0
+    assert repo.git("status", "--porcelain") == ""
+    assert repo.process("init", "--interview").code == 2
+
+
+@pytest.mark.parametrize("how", ["committed", "staged", "on disk"])
+def test_sync_follows_a_rename_and_keeps_its_description(repo, how):
+    repo.write("cart.py", '"""Carts."""\n')
+    repo.ok("sync")
+    repo.write("INDEX.md", repo.read("INDEX.md").replace("Carts", "Mine"))
+    repo.commit()
+    (repo.root / "cart.py").rename(repo.root / "basket.py")
+    if how == "committed":
+        repo.commit()
+    elif how == "staged":
+        repo.git("add", "-A")
+    assert "INDEX.md is behind" in repo.ok("sync", "--check")["notes"][0]
+    repo.ok("sync")
+    assert "| `basket.py` | Mine |" in repo.read("INDEX.md")
+    assert "cart.py" not in repo.read("INDEX.md")
