@@ -1,5 +1,6 @@
 """The log as people and agents read it: newest first, within scope, frozen text withheld."""
 
+from collections.abc import Sequence
 from datetime import datetime
 
 import msgspec
@@ -10,7 +11,8 @@ from ..kernel.constitution import SCOPES
 from ..kernel.entry import one_line, text_of
 from ..kernel.events import VERSIONS, Event
 from ..kernel.heads import Head, age_counts_from
-from ..store.log import Filter
+from ..store.log import Filter, Logged
+from ..store.trail import Lens, Trail
 from .reader import Reader
 
 
@@ -20,13 +22,13 @@ class Record(msgspec.Struct, frozen=True, omit_defaults=True):
     seq: int
     ref: str
     address: str
-    # `write`, `done`, `propose`, `approve`, or the kind of the event.
+    # `write`, `done`, `propose`, `approve`, `undo`, or the kind of the event.
     action: str
     at: datetime
     agent: str
     text: str | None
     source: str | None
-    # `replaced`, `frozen`, or the status of a version that is still a head. None if no version.
+    # `replaced`, `closed` for a proposal, `frozen`, or the status of a head. None if no version.
     status: str | None
     id: str
     why: str | None = None
@@ -35,12 +37,24 @@ class Record(msgspec.Struct, frozen=True, omit_defaults=True):
     branch: str = ""
     scope: str = ""
     session: str = ""
+    delegated_by: str = ""
     # The digest of the writer's context, which cannot be used as one.
     context: str = ""
+    # A version that is no longer in effect, frozen or not.
+    replaced: bool = False
+    # The seq of the version that it takes back.
+    undoes: str | None = None
 
     def __str__(self) -> str:
-        status = f" [{self.status.upper()}]" if self.status in ("replaced", "frozen") else ""
-        details = [*self.decided, self.source, self.why and f"why: {self.why}"]
+        status = (
+            f" [{self.status.upper()}]" if self.status in ("replaced", "closed", "frozen") else ""
+        )
+        details = [
+            self.undoes and f"undoes @{self.undoes}",
+            *self.decided,
+            self.source,
+            self.why and f"why: {self.why}",
+        ]
         said = (f": {self.text}" if self.text else "") + (
             f" ({', '.join(filter(None, details))})" if any(details) else ""
         )
@@ -49,27 +63,50 @@ class Record(msgspec.Struct, frozen=True, omit_defaults=True):
         )
 
 
-def history(reader: Reader, only: Filter, limit: int) -> list[Record]:
+def trail_of(reader: Reader, *, policy: bool = False) -> Trail:
+    """With `policy`, people's standing decisions too, for a caller who has every scope."""
     reach = reader.reach
-    if all(layer >= SCOPES for layer in reader.access.layers):
+    if policy and all(layer >= SCOPES for layer in reader.access.layers):
         reach = replace(reach, namespaces=(*reach.namespaces, POLICY))
-    events = [row.event for row in reader.store.log.latest(only, reach, reader.output_lane, limit)]
-    current = reader.store.heads.of(list({event.address for event in events}))
-    heads = {head.event.id: head for some in current.values() for head in some}
+    # People answer for what every agent does, so they can trace any agent's output.
+    all_output = reader.person and "output" in reach.namespaces
+    lens = Lens(reach, None if all_output else reader.output_lane, reader.ledger.point)
+    return Trail(reader.store.database, lens)
+
+
+def history(reader: Reader, only: Filter, limit: int) -> list[Record]:
+    trail, private, wanted = trail_of(reader, policy=True), reader.reach.private, limit
+    while True:
+        rows = trail.latest(only, wanted)
+        visible = [row for row in rows if not _names_private_domain(row.event, private)]
+        # A page that came up short would tell that something was left out of it.
+        if len(visible) >= limit or len(rows) < wanted:
+            return records(reader, visible[:limit])
+        wanted *= 2
+
+
+def records(reader: Reader, rows: Sequence[Logged]) -> list[Record]:
+    positions = [row.pos for row in rows]
+    current = reader.store.heads.at(positions)
+    former = {head.event.id: head for head in reader.store.former.at(positions)}
     return [
-        record_of(reader, event, heads.get(event.id))
-        for event in events
-        if not _names_private_domain(event, reach.private)
+        record_of(reader, row.event, current[row.pos].head)
+        if row.pos in current
+        else record_of(reader, row.event, None, former.get(row.event.id))
+        for row in rows
     ]
 
 
-def record_of(reader: Reader, event: Event, current: Head | None) -> Record:
-    head, said = current or Head(event, "", age_counts_from(event), ""), event.said
+def record_of(
+    reader: Reader, event: Event, current: Head | None, former: Head | None = None
+) -> Record:
+    head, said = current or former or Head(event, "", age_counts_from(event), ""), event.said
     frozen = head.is_frozen(reader.now)
     unclassified = "classification" in event.awaits
     withheld = (frozen or unclassified) and not reader.person
     is_version = event.kind in VERSIONS
-    status = "frozen" if frozen and head.live else head.status if current else "replaced"
+    ended = "closed" if event.awaits else "replaced"
+    status = "frozen" if frozen and head.live else head.status if current else ended
     text = said.text if event.kind == "retire" or not is_version else text_of(head)
     if namespace_of(event.address) == POLICY:
         text = " ".join(filter(None, (text, said.owner, *event.data.values())))
@@ -90,13 +127,18 @@ def record_of(reader: Reader, event: Event, current: Head | None) -> Record:
         branch=event.branch,
         scope=event.scope,
         session=event.session,
+        delegated_by=event.delegated_by,
         context=event.context,
+        replaced=is_version and not current,
+        undoes=event.data.get("undoes"),
     )
 
 
 def _action(event: Event) -> str:
     if event.awaits:
         return "propose"
+    if "undoes" in event.data:
+        return "undo"
     if event.about and event.kind in VERSIONS:
         return "approve"
     return "done" if event.done else event.kind

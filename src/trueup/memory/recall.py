@@ -1,7 +1,5 @@
 """Recall by address, by search or by listing, now or as of an earlier point."""
 
-from collections.abc import Callable
-from datetime import UTC, datetime, time
 from typing import Literal
 
 import msgspec
@@ -9,18 +7,13 @@ import msgspec
 from ..errors import BadInput
 from ..kernel.address import Place, Ref, namespace_of, parse_ref
 from ..kernel.constitution import NAMESPACES
-from ..kernel.context import Sight
-from ..kernel.events import Event
 from ..kernel.heads import State, names
 from ..kernel.reply import Reply, Section
 from ..kernel.shelves import Mark, Shelf
 from ..kernel.terms import index_terms, query_terms
-from ..kernel.writes import parse_date
-from ..store import Store
-from ..store.sqlite import SQLite
 from .call import Call, length
-from .ledger import Ledger
 from .page import fit, group
+from .past import as_of, parse_point
 from .reader import ALL, Listing, Reader, Row
 from .search import search
 
@@ -47,7 +40,7 @@ def recall(call: Call, question: Question) -> Reply:
     ref = _as_ref(query, place)
     reader = call.reader
     if question.at:
-        reader = _past(call, question.at, ref.address if ref and _is_address(query) else None)
+        reader = as_of(reader, parse_point(question.at))
         call.notes.append(f"This is memory as of {question.at}, not as it is now.")
     exact = _exact(call, reader, ref) if ref else None
     if ref and (_is_address(query) or (exact and "/" in query)):
@@ -59,11 +52,11 @@ def recall(call: Call, question: Question) -> Reply:
         listing = Listing([exact, *others][:limit])
     more = "narrow the question, or raise the limit"
     (found,) = fit([group(reader, "", listing, more, 1)], max(room, 5_000), lambda e: length([e]))
-    rows = [_as_past(row) for row in found.rows] if question.at else found.rows
+    rows = found.rows
     if exact:
         rows.append(Row(exact.address, [reader.entry(head, exact) for head in exact.proposals]))
         if ref and exact.values and not any(names(ref, head.event) for head in exact.values):
-            call.notes.append(f"{ref} is not the current version. trueup log shows earlier ones.")
+            call.notes.append(f"{ref} is not the current version. why shows every version.")
     entries = call.show(rows)
     if place and place.namespace == "facts" and place.domain:
         call.session.domains.add(place.domain)
@@ -123,37 +116,3 @@ def _answers(state: State, query: str, place: Place | None) -> bool:
     texts = (head.event.said.text for head in (*state.values, *state.unmerged))
     terms = index_terms(" ".join((state.address.partition("/")[2], *texts))) if query else ()
     return not query or not set(query_terms(query)).isdisjoint(terms)
-
-
-def _past(call: Call, at: str, only: str | None) -> Reader:
-    """Replay the log up to a point. The clock is not set back, so what is frozen stays frozen."""
-    had_happened, log = _up_to(at), call.ledger.store.log
-    rows = log.histories([only]).get(only, []) if only else log.after()
-    past = Store(SQLite(None))
-    with past.writing():
-        ledger = Ledger(past)
-        # A later erasure has already taken the text, and a later reactivation still counts.
-        kept = (r for r in rows if had_happened(r.event) or r.event.kind in ("reactivate", "move"))
-        ledger.put([(row.event, row.lane) for row in kept])
-    now = call.reader
-    return Reader(ledger, now.access, now.lane, output_lane=now.output_lane, person=now.person)
-
-
-def _up_to(at: str) -> Callable[[Event], bool]:
-    if at.isascii() and at.isdigit() and len(at) < 16:
-        return lambda event: event.seq <= int(at)
-    moment = datetime.combine(parse_date(at), time.max, UTC)
-    if "T" in at:
-        try:
-            moment = datetime.fromisoformat(at)
-        except ValueError:
-            raise BadInput(
-                "Write the time as 2030-01-31T14:00:00Z, or give a date alone."
-            ) from None
-    moment = moment.replace(tzinfo=moment.tzinfo or UTC)
-    return lambda event: event.at <= moment
-
-
-def _as_past(row: Row) -> Row:
-    """Seeing an old version says nothing about the value now."""
-    return row._replace(sight=row.sight and Sight(None, row.sight.read))

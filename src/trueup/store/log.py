@@ -10,8 +10,7 @@ import msgspec
 from ..kernel import events
 from ..kernel.address import POLICY, namespace_of
 from ..kernel.events import Event
-from ..kernel.scopes import Reach
-from .database import Database, Values, query_each, within
+from .database import Database, Values, query_each
 from .point import Point
 
 _ROWS_PER_PAGE = 2_000
@@ -39,6 +38,10 @@ class Filter(msgspec.Struct, frozen=True):
     address: str | None = None
     namespace: str | None = None
     domain: str | None = None
+    agent: str | None = None
+    sessions: tuple[str, ...] = ()
+    after: Point | None = None
+    up_to: Point | None = None
 
 
 class Log:
@@ -56,7 +59,7 @@ class Log:
             policy_pos = pos if namespace_of(event.address) == POLICY else policy_pos
             rows.append((pos, *columns(event), lane, chain, events.encode(event).decode()))
             links += [(basis, pos) for basis in dict.fromkeys(event.based_on)]
-        self._db.run_many("INSERT INTO events VALUES (?,?,?,?,?,?,?,?,?,?,?,?)", rows)
+        self._db.run_many("INSERT INTO events VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?)", rows)
         if links:
             self._db.run_many("INSERT INTO links VALUES (?,?)", links)
         self._db.query(
@@ -95,7 +98,7 @@ class Log:
             "SELECT DISTINCT r.pos, r.event, r.lane FROM links JOIN events r ON r.pos = links.pos"
             " WHERE basis IN ({})"
         )
-        return [_logged(*row) for row in query_each(self._db, sql, (), ids)]
+        return [logged(*row) for row in query_each(self._db, sql, (), ids)]
 
     def last_position(self, point: Point) -> int:
         sql = f"SELECT max(pos + 0) FROM events WHERE {point.clock} <= ?"
@@ -112,14 +115,6 @@ class Log:
         """Addresses, the latest first."""
         rows = self._db.query("SELECT address FROM events WHERE pos > ? ORDER BY pos DESC", (pos,))
         return list(dict.fromkeys(address for (address,) in rows))
-
-    def latest(self, only: Filter, reach: Reach, output_lane: str, limit: int) -> list[Logged]:
-        where, values = within(reach, output_lane)
-        for column in only.__struct_fields__:
-            if (value := getattr(only, column)) is not None:
-                where, values = f"{where} AND r.{column} = ?", (*values, value)
-        order = "r.seq DESC, r.pos DESC" if only.address else "r.pos DESC"
-        return self._select(f"{where} ORDER BY {order} LIMIT ?", (*values, limit))
 
     def between(self, start: datetime, end: datetime, limit: int) -> list[Logged]:
         """Agents' writes in that time, in the order of their ids, which is as good as random."""
@@ -147,19 +142,20 @@ class Log:
 
     def _each(self, column: str, among: Sequence[str]) -> Iterator[Logged]:
         sql = f"SELECT r.pos, r.event, r.lane FROM events r WHERE {column} IN ({{}})"
-        return (_logged(*row) for row in query_each(self._db, sql, (), among))
+        return (logged(*row) for row in query_each(self._db, sql, (), among))
 
     def _select(self, where: str, values: Values) -> list[Logged]:
         sql = f"SELECT r.pos, r.event, r.lane FROM events r WHERE {where}"
-        return [_logged(*row) for row in self._db.query(sql, values)]
+        return [logged(*row) for row in self._db.query(sql, values)]
 
 
 def columns(event: Event) -> Values:
     """What is copied out of an event for lookups."""
     namespace, domain, _ = event.address.split("/", 2)
     at = int(event.at.timestamp())
-    return event.id, event.seq, event.kind, event.address, namespace, domain, at, event.session
+    who = event.session, event.delegated_by, event.agent
+    return event.id, event.seq, event.kind, event.address, namespace, domain, at, *who
 
 
-def _logged(pos: int, event: str, lane: str) -> Logged:
+def logged(pos: int, event: str, lane: str) -> Logged:
     return Logged(pos, events.decode(event), lane)

@@ -1,8 +1,9 @@
 """Session records. Losing them costs a new brief, so they are never synced to disk."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from datetime import datetime
+from collections.abc import Mapping, Sequence, Set
+from datetime import UTC, datetime
+from typing import NamedTuple
 
 import msgspec
 
@@ -24,6 +25,13 @@ class Refused(msgspec.Struct, frozen=True):
     words: tuple[str, ...] = ()
 
 
+class Serving(NamedTuple):
+    session: Session
+    # The first step at which it was shown the text.
+    step: int
+    last_active: datetime
+
+
 _refused = msgspec.msgpack.Decoder(Refused).decode
 _encode = msgspec.msgpack.Encoder().encode
 _session = msgspec.msgpack.Decoder(Session).decode
@@ -43,6 +51,10 @@ class Sessions:
             (context_digest, _seconds(now - CONTEXT_LASTS)),
         )
         return (_context(rows[0][0]), _session(rows[0][1])) if rows else None
+
+    def active_since(self, moment: datetime) -> list[Session]:
+        rows = self._db.query("SELECT record FROM sessions WHERE at >= ?", (_seconds(moment),))
+        return [_session(record) for (record,) in rows]
 
     def add_step(
         self,
@@ -77,6 +89,32 @@ class Sessions:
             found[address].append((step, _sight(sight)))
         return dict(found)
 
+    def all_sights(self, session: str) -> list[tuple[str, int, Sight]]:
+        """The address and step of each, the latest first."""
+        sql = (
+            "SELECT address, step, sight FROM sights WHERE session = ? ORDER BY step DESC, address"
+        )
+        return [(at, step, _sight(sight)) for at, step, sight in self._db.query(sql, (session,))]
+
+    def servings(self, address: str, versions: Set[str]) -> list[Serving]:
+        """The sessions that were shown any of these versions, the most recently active first."""
+        # One lookup for each session, so that no read has to keep up an index by address.
+        rows = self._db.query(
+            "SELECT s.id, s.record, s.at, g.step, g.sight FROM sessions s CROSS JOIN sights g"
+            " WHERE g.session = s.id AND g.address = ? ORDER BY s.at DESC, s.id, g.step",
+            (address,),
+        )
+        found: dict[str, Serving] = {}
+        for session, record, at, step, sight in rows:
+            if session not in found and not versions.isdisjoint(_sight(sight).read):
+                found[session] = Serving(_session(record), step, datetime.fromtimestamp(at, UTC))
+        return list(found.values())
+
+    def steps(self, context_digests: Sequence[str]) -> dict[str, int]:
+        sql = "SELECT digest, context FROM contexts WHERE digest IN ({})"
+        rows = query_each(self._db, sql, (), context_digests)
+        return {digest: _context(context).step for digest, context in rows}
+
     def seen(self, session: str) -> list[str]:
         sql = "SELECT DISTINCT address FROM sights WHERE session = ?"
         return [address for (address,) in self._db.query(sql, (session,))]
@@ -104,7 +142,9 @@ class Sessions:
         )
 
     def refusals(self) -> list[Refused]:
-        return [_refused(row[0]) for row in self._db.query("SELECT refusal FROM refusals")]
+        """Oldest first."""
+        rows = self._db.query("SELECT refusal FROM refusals")
+        return sorted((_refused(refusal) for (refusal,) in rows), key=lambda refused: refused.at)
 
     def scratch(self, session: str) -> list[Head]:
         sql = "SELECT head FROM scratch WHERE session = ? ORDER BY address"
@@ -115,6 +155,9 @@ class Sessions:
         self._db.query("DELETE FROM scratch WHERE session = ? AND address = ?", key)
         if head.live:
             self._db.query("INSERT INTO scratch VALUES (?,?,?)", (*key, _encode(head)))
+
+    def forget_scratch(self, session: str) -> None:
+        self._db.query("DELETE FROM scratch WHERE session = ?", (session,))
 
     def forget_expired(self, now: datetime) -> None:
         expiry = (_seconds(now - CONTEXT_LASTS),)
