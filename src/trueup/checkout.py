@@ -72,11 +72,15 @@ class Checkout:
     def bring_store_into_git(self) -> None:
         """Move a store that was made before the folder became a repository."""
         local = self.root / _LOCAL_STORE
-        if self.repository and not self.store_folder.exists() and local.exists():
-            import shutil  # Seldom needed.
-
+        if not (self.repository and local.exists()) or (self.store_folder / "log.db").exists():
+            return
+        try:
             self.store_folder.parent.mkdir(parents=True, exist_ok=True)
-            shutil.move(local, self.store_folder)
+            local.rename(self.store_folder)
+        except OSError:
+            # Unless another process has just moved it, it cannot move, and is used where it is.
+            if local.exists():
+                self.store_folder = local
 
     def inside(self, path: str) -> Path | None:
         """The file at that path, unless a link or `..` leads out of the project or into git."""

@@ -1,7 +1,7 @@
 """A git work tree. What every call needs is read from git's files; the rest is asked of git."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 
 from .errors import TrueupError
@@ -42,6 +42,22 @@ class Repository:
         worktrees = (self.common_dir, *self.common_dir.glob("worktrees/*"))
         return names | {self._branch_in(str(folder)) for folder in worktrees}
 
+    def former_names(self, branch: str) -> set[str]:
+        """What the branch was called before, unless another has taken the name since."""
+        local = self.refs("refs/heads")
+        renames = self._renames(f"{_HEADS}{branch}") if f"{_HEADS}{branch}" in local else []
+        return {old for old, _ in renames if f"{_HEADS}{old}" not in local}
+
+    def new_name(self, gone: str) -> str | None:
+        """The local branch that was once called this."""
+        renames = self._renames("--branches") if self.refs("refs/heads") else []
+        return next((now for old, now in renames if old == gone), None)
+
+    def worktrees(self) -> list[Path]:
+        listing = self.text("worktree", "list", "--porcelain").splitlines()
+        tops = (Path(x.removeprefix("worktree ")) for x in listing if x.startswith("worktree "))
+        return list(dict.fromkeys((self.top, *(top for top in tops if (top / ".git").exists()))))
+
     def refs(self, *patterns: str) -> dict[str, str]:
         """Each ref that exists, with the ref that it tracks or points to."""
         listing = self.text("for-each-ref", "--format=%(refname) %(upstream)%(symref)", *patterns)
@@ -56,6 +72,8 @@ class Repository:
 
     def object_ids(self, names: Sequence[str]) -> list[str]:
         """For names such as `main:docs`. Empty for one that does not exist."""
+        if not any(names):
+            return list(names)
         answers = self.run("cat-file", "--batch-check=%(objectname)", feed=names).splitlines()
         return ["" if b" " in answer else answer.decode() for answer in answers]
 
@@ -68,7 +86,16 @@ class Repository:
             path: blob if mode.startswith("100") else "" for (_, mode, _, blob, _), path in changes
         }
 
+    def unfetched(self, trees: Collection[str]) -> set[str]:
+        """The blobs that a partial clone has left on its remote. To read one is to fetch it."""
+        if not (trees and any(self.common_dir.glob("objects/pack/*.promisor"))):
+            return set()
+        listing = self.text("rev-list", "--objects", "--missing=print", *trees)
+        return {line[1:] for line in listing.splitlines() if line.startswith("?")}
+
     def blobs(self, ids: Sequence[str]) -> Iterator[bytes]:
+        if not ids:
+            return
         output, start = self.run("cat-file", "--batch=%(objectsize)", "--buffer", feed=ids), 0
         for blob in ids:
             body = output.index(b"\n", start) + 1
@@ -81,23 +108,20 @@ class Repository:
         return os.fsdecode(self.run(*arguments, allow=allow))
 
     def run(self, *arguments: str, feed: Sequence[str] = (), allow: Sequence[int] = ()) -> bytes:
-        """Git always gets a pipe for its input: ours may be an MCP client's messages."""
-        import subprocess  # Most calls never need git.
+        return run(self.top, *arguments, feed="".join(f"{line}\n" for line in feed), allow=allow)
 
-        try:
-            done = subprocess.run(
-                ["git", "--no-optional-locks", "-c", "core.quotePath=false", *arguments],
-                cwd=self.top,
-                input=os.fsencode("".join(f"{line}\n" for line in feed)),
-                capture_output=True,
-                check=False,
-            )
-        except FileNotFoundError:
-            raise GitFailed(f"{self.top} is a git repository. Install git, then retry.") from None
-        if done.returncode and done.returncode not in allow:
-            said = os.fsdecode(done.stderr).strip()
-            raise GitFailed(f"git {arguments[0]} failed in {self.top}. Mend that first: {said}")
-        return done.stdout
+    def _renames(self, branches: str) -> list[tuple[str, str]]:
+        """From the reflogs: each former name, with the branch's name now."""
+        said = f"Branch: renamed {_HEADS}"
+        options = "--walk-reflogs", f"--grep-reflog={said}", "--format=%gD %gs"
+        entries = (
+            x.partition(f" {said}") for x in self.text("log", *options, branches, "--").splitlines()
+        )
+        return [
+            (rest.split()[0], entry.removeprefix(_HEADS).rpartition("@{")[0])
+            for entry, _, rest in entries
+            if rest
+        ]
 
     def _empty_tree(self) -> str:
         return self.text("hash-object", "-t", "tree", "--stdin").strip()
@@ -115,6 +139,30 @@ class Repository:
             return head.removeprefix(_HEADS)
         linked = git_dir != str(self.common_dir)
         return "detached:" + ("-".join(os.path.basename(git_dir).split()) if linked else "HEAD")
+
+
+def run(folder: Path, *arguments: str, feed: str = "", allow: Sequence[int] = ()) -> bytes:
+    """Git always gets a pipe for its input: ours may be an MCP client's messages."""
+    import subprocess  # Most calls never need git.
+
+    options = "--no-optional-locks", "-c", "core.quotePath=false", "-c", "core.fsmonitor=false"
+    # Git sets these for its hooks, where they would pass any folder off as the top one.
+    environment = {k: v for k, v in os.environ.items() if k not in ("GIT_DIR", "GIT_WORK_TREE")}
+    try:
+        done = subprocess.run(
+            ["git", *options, *arguments],
+            cwd=folder,
+            env=environment,
+            input=os.fsencode(feed),
+            capture_output=True,
+            check=False,
+        )
+    except FileNotFoundError:
+        raise GitFailed(f"{folder} is a git repository. Install git, then retry.") from None
+    if done.returncode and done.returncode not in allow:
+        said = os.fsdecode(done.stderr).strip()
+        raise GitFailed(f"git {arguments[0]} failed in {folder}. Mend that first: {said}")
+    return done.stdout
 
 
 def _read(path: str) -> str:

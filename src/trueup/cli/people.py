@@ -1,5 +1,6 @@
 """reactivate, erase and restore."""
 
+from collections.abc import Iterator
 from pathlib import Path
 
 import click
@@ -10,10 +11,13 @@ from ..errors import BadInput
 from ..kernel.address import parse_address
 from ..kernel.entry import one_line
 from ..project.backups import read_backup
+from ..project.erasure import Erased
 from ..project.sync import set_store_aside
 from ..store.sqlite import Damaged
 from .common import confirm, is_person, open_project, why_option
 from .output import Printer, counted, json_option, say, styled
+
+_COMMITS_NAMED = 10
 
 
 @click.command()
@@ -70,8 +74,8 @@ def reactivate(
 def erase(printer: Printer, address: str, why: str) -> None:
     """Remove the text of every version of an entry, for good.
 
-    It goes from the store, the pages, their backups and this checkout's journal. The address
-    stays, and the log still verifies.
+    It goes from the store, the pages, backups and this checkout's journal. The address stays, and
+    the log still verifies. Whatever else holds the text is named.
 
     \b
     Example:
@@ -86,15 +90,8 @@ def erase(printer: Printer, address: str, why: str) -> None:
     say("\n".join(map(str, events)), aside=True)
     why = confirm(f"Erase the text of every version of {address}? This cannot be undone.", why)
     erased = project.people.erase(address, why)
-    lines = [f"Erased {counted(erased.versions, 'version')} of {address}."]
-    if erased.commits:
-        lines.append(
-            f"Git history still holds it, in {', '.join(erased.commits)}. Only rewriting history"
-            " removes that. Commit the journal, so that other clones erase it too."
-        )
-    else:
-        lines.append("Git history holds no page or journal line of it.")
-    lines += (f"Not erased, and may still hold the text: {file}" for file in erased.files)
+    in_git = bool(project.workspace.checkout.repository)
+    lines = _remains(erased, in_git, journaled=bool(project.workspace.journal))
     printer.result(msgspec.structs.asdict(erased), map(one_line, lines))
 
 
@@ -106,7 +103,8 @@ def erase(printer: Printer, address: str, why: str) -> None:
 def restore(printer: Printer, file: Path, why: str) -> None:
     """Replace the whole store with a backup.
 
-    What was erased stays erased, and what is committed on the default branch is taken in again.
+    What is erased or private stays so. What is committed on the default branch is taken in again,
+    and so is the rest of this checkout's journal at the next sync.
 
     \b
     Example:
@@ -125,3 +123,20 @@ def restore(printer: Printer, file: Path, why: str) -> None:
         before = set_store_aside(Checkout.find(Path.cwd()))
         open_project().people.restore(file, why)
     printer.done(f"Restored {events}.", f"What was there before is in {before}.", before=before)
+
+
+def _remains(erased: Erased, in_git: bool, *, journaled: bool) -> Iterator[str]:
+    yield f"Erased {counted(erased.versions, 'version')} of {erased.address}."
+    if commits := erased.commits:
+        more = f" and {len(commits) - _COMMITS_NAMED:,} more" if commits[_COMMITS_NAMED:] else ""
+        yield (
+            f"Git history still holds it: see {', '.join(commits[:_COMMITS_NAMED])}{more}."
+            " Only rewriting history removes that."
+        )
+        if journaled:
+            yield "Commit .trueup/ and merge it, so that other clones erase it too."
+    elif in_git:
+        yield "Git history holds no page or journal line of it."
+    yield from (f"Staged with the text. Run git add on it again: {path}" for path in erased.staged)
+    yield from (f"Not erased, and may still hold the text: {path}" for path in erased.files)
+    yield from (f"Another entry says the same: {address}" for address in erased.entries)

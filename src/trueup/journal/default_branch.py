@@ -1,5 +1,11 @@
 """Which branch is trusted."""
 
+from contextlib import suppress
+
+from msgspec.structs import replace
+
+from ..checkout import Checkout
+from ..config import load
 from ..git import Repository
 
 _USUAL = ("main", "master", "trunk", "develop")
@@ -23,14 +29,38 @@ def detect(repository: Repository) -> str:
     return current if not existing or current in _USUAL[:2] else existing[0]
 
 
-def resolve(repository: Repository, recorded: tuple[str, ...]) -> tuple[str, list[str]]:
-    """The first recorded branch that exists, or one in its place, and the refs to take in from."""
-    refs = repository.refs(*(ref for name in recorded for ref in refs_of(name))) if recorded else {}
-    for name in recorded:
+def resolve(repository: Repository, names: tuple[str, ...]) -> tuple[str, list[str]]:
+    """The first of these that exists, or one in its place, and the refs to take in from."""
+    refs = repository.refs(*(ref for name in names for ref in refs_of(name))) if names else {}
+    for name in names:
+        local = f"refs/heads/{name}"
+        if local not in refs and (renamed := repository.new_name(name)):
+            return resolve(repository, (renamed,))
         if not refs.keys().isdisjoint(refs_of(name)):
             # The branch that it tracks is the same branch, whatever the remote is called.
-            upstream = refs.get(f"refs/heads/{name}", "")
+            upstream = refs.get(local, "")
             tracked = [upstream] if upstream.endswith(f"/{name}") else []
             return name, list(dict.fromkeys((*refs_of(name), *tracked)))
     name = detect(repository)
+    if names and name not in _USUAL[:2]:
+        remote = repository.refs("refs/remotes")
+        # A clone of one other branch lacks the default branch, and is not on it for that.
+        if remote and not remote.get(f"{_ORIGIN}HEAD"):
+            name = names[0]
     return name, refs_of(name)
+
+
+def recorded(checkout: Checkout, repository: Repository) -> tuple[str, list[str], list[str]]:
+    """The default branch, the refs to take in from, and those whose change calls for a new look.
+
+    Only a store that has no record yet asks the config, which a branch can change.
+    """
+    settings = checkout.settings()
+    names = settings.default_branches or tuple(filter(None, [load(checkout.root).default_branch]))
+    default, trusted = resolve(repository, names)
+    names = tuple(dict.fromkeys((*names, default)))
+    if names != settings.default_branches:
+        with suppress(OSError):  # The store may be read-only.
+            checkout.save(replace(settings, default_branches=names))
+    watched = (*(ref for name in names for ref in refs_of(name)), *trusted)
+    return default, trusted, list(dict.fromkeys(watched))

@@ -1,12 +1,15 @@
 """The journal files of one checkout."""
 
 import os
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from codecs import BOM_UTF8
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from contextlib import suppress
+from typing import NamedTuple
 
 from ..checkout import JOURNAL, Checkout
-from ..errors import BadInput
+from ..errors import BadInput, NewerFormat
 from ..files import replace_file, signature
-from ..kernel.events import Event, in_order
+from ..kernel.events import Event, in_order, is_intact
 from ..kernel.heads import MAINLINE, lanes_now
 from ..kernel.people import Arrival
 from ..kernel.travel import travels
@@ -18,6 +21,13 @@ from . import lines
 # The names of the files that hold each event, in any checkout or commit.
 _FILED = "filed"
 _EVENTS_PER_FILE = 500
+
+
+class Changes(NamedTuple):
+    lines: list[Line]
+    gone: list[str]
+    # A file no longer holds an event that it once did.
+    damaged: bool
 
 
 class Folder:
@@ -34,14 +44,14 @@ class Folder:
         while wanted := list({i for e in latest for i in (*e.parents, *e.about)} - events.keys()):
             lacking = ledger.store.log.by_id(self.lacking(wanted)).values()
             here = belonging(ledger, [(row.event, row.lane) for row in lacking], lane)
-            latest = [event for event in here if travels(event, ledger.policy)]
+            latest = [event for event, _ in here if travels(event, ledger.policy)]
             events |= {event.id: event for event in latest}
         ordered = sorted(events.values(), key=in_order)
         for start in range(0, len(ordered), _EVENTS_PER_FILE):
             some = ordered[start : start + _EVENTS_PER_FILE]
             name = f"{ledger.now:%Y-%m/%dT%H%M%SZ}-{ledger.entropy().hex()[:10]}{lines.SUFFIX}"
             self._replace(name, lines.render(some))
-            self.note_filed({name: [event.id for event in some]})
+            self.note_filed([(name, [event.id for event in some])])
         return len(ordered)
 
     def lacking(self, ids: Sequence[str]) -> list[str]:
@@ -49,59 +59,89 @@ class Folder:
         return [i for i in ids if not any(map(self._exists, names.get(i, ())))]
 
     def names_of(self, ids: Sequence[str]) -> dict[str, list[str]]:
-        return {i: names.split("\n") for i, names in self._notes.some(_FILED, ids).items()}
+        return {i: names.split("\n") for i, names in self._notes.some(_FILED, ids).items() if names}
 
-    def note_filed(self, ids_by_name: Mapping[str, Sequence[str]]) -> None:
-        names = self.names_of([i for ids in ids_by_name.values() for i in ids])
-        for name, ids in ids_by_name.items():
+    def holding(self, ids: Sequence[str]) -> list[str]:
+        """The names of the files here that are known to hold any of these."""
+        names = {name for some in self.names_of(ids).values() for name in some}
+        return sorted(filter(self._exists, names))
+
+    def note_filed(self, files: Sequence[tuple[str, Sequence[str]]]) -> None:
+        names = self.names_of([i for _, ids in files for i in ids])
+        for name, ids in files:
             for event_id in ids:
                 if name not in names.setdefault(event_id, []):
                     names[event_id].append(name)
         self._notes.put(_FILED, {i: "\n".join(some) for i, some in names.items()})
 
-    def read_changes(self) -> tuple[list[Line], list[str]]:
-        """The lines of each file that is new or changed, and the paths of those that are gone."""
-        before, now = self._notes.all(self._seen), self._signatures()
-        changed = {name: mark for name, mark in now.items() if before.get(name) != mark}
+    def names(self) -> list[str]:
+        found: list[str] = []
+        for folder, _, files in os.walk(self._path):
+            within = f"{folder}/"[len(self._path) + 1 :].replace(os.sep, "/")
+            found += (within + file for file in files if file.endswith(lines.SUFFIX))
+        return sorted(found)
+
+    def tracked(self, state: str) -> set[str]:
+        """The names that `git ls-files` lists with this option."""
+        if not (repository := self._checkout.repository):
+            return set()
+        folder = f"{self._checkout.prefix}{JOURNAL}/"
+        paths = repository.text("ls-files", "-z", state, "--", f":(literal){folder}").split("\0")
+        return {path.removeprefix(folder) for path in paths if path}
+
+    def read_changes(self, *, again: Collection[str] = (), but: Collection[str] = ()) -> Changes:
+        """Read each file that is new, changed or wanted `again`."""
+        before, again = self._notes.all(self._seen), set(again)
+        now = {name: signature(f"{self._path}/{name}") for name in self.names() if name not in but}
+        changed = {n: mark for n, mark in now.items() if before.get(n) != mark or n in again}
         read = {name: lines.parse(f"{JOURNAL}/{name}", self._content(name)) for name in changed}
-        self.note_filed({name: ids_in(some) for name, some in read.items()})
+        sound = {n: ids_in(x for x in read[n] if x.event and is_intact(x.event)) for n in read}
+        faulty = {name for name, ids in sound.items() if read[name][len(ids) :]}
+        doubted = {name: set(sound[name]) for name in read if name in before or name in faulty}
+        self.note_filed(list(sound.items()))
         gone = [name for name in before if name not in now]
         self._notes.forget(self._seen, gone)
-        self._notes.put(self._seen, changed)
-        return [line for some in read.values() for line in some], [
-            f"{JOURNAL}/{name}" for name in gone
-        ]
+        # A faulty file is read and reported until it is mended.
+        self._notes.put(self._seen, changed | dict.fromkeys(faulty, ""))
+        found = [line for some in read.values() for line in some]
+        return Changes(found, gone, bool(doubted) and self._unfile(doubted))
 
-    def has_lost_files(self) -> bool:
-        return not self._notes.all(self._seen).keys() <= self._signatures().keys()
+    def start_over(self) -> None:
+        self._notes.forget(self._seen, list(self._notes.all(self._seen)))
 
-    def rewrite(self, change: Callable[[str, Event], Event | None]) -> list[str]:
-        """Change or remove events in place, given each with its file's name. Returns the names."""
-        touched = []
-        for name in self._signatures():
+    def events(self, names: Iterable[str]) -> Iterator[Event]:
+        for name in names:
+            yield from filter(None, map(_event_in, self._content(name).splitlines()))
+
+    def rewrite(self, names: Iterable[str], change: Callable[[str, Event], Event | None]) -> None:
+        """Change or remove events in place, given each with its file's name."""
+        for name in names:
             content, kept = self._content(name), []
             for line in content.splitlines(keepends=True):
-                event = lines.parse_line(name, line.removeprefix(b"\xef\xbb\xbf")).event
+                event = _event_in(line)
                 after = event and change(name, event)
-                kept.append(line if after is event else lines.render([after] if after else []))
+                if after is event:
+                    kept.append(line)
+                elif after:
+                    kept.append(lines.render([after])[:-1] + line[len(line.rstrip()) :])
             if (after_all := b"".join(kept)) != content:
-                touched.append(name)
                 self._replace(name, after_all)
-        return touched
+
+    def _unfile(self, holds: dict[str, set[str]]) -> bool:
+        """Note that these files hold no events but these. Returns whether that is news."""
+        corrected = {}
+        for event_id, noted in self._notes.all(_FILED).items():
+            names = noted.split("\n")
+            kept = [name for name in names if name not in holds or event_id in holds[name]]
+            if kept != names:
+                corrected[event_id] = "\n".join(kept)
+        self._notes.put(_FILED, corrected)
+        return bool(corrected)
 
     def _goes(self, ledger: Ledger, event: Event) -> bool:
         # An erasure must follow its text wherever that went, even from a domain made private since.
         chasing = event.kind == "erase" and bool(self.names_of(_ids_at(ledger, event.address)))
         return chasing or travels(event, ledger.policy)
-
-    def _signatures(self) -> dict[str, str]:
-        found = {}
-        for folder, _, files in os.walk(self._path):
-            within = folder[len(self._path) + 1 :].replace(os.sep, "/")
-            for file in files:
-                if file.endswith(lines.SUFFIX):
-                    found[f"{within}/{file}".lstrip("/")] = signature(f"{folder}/{file}")
-        return {name: mark for name, mark in sorted(found.items()) if mark}
 
     def _exists(self, name: str) -> bool:
         return os.path.exists(f"{self._path}/{name}")
@@ -128,13 +168,20 @@ def ids_in(some: Iterable[Line]) -> list[str]:
     return [line.event.id for line in some if line.event]
 
 
-def belonging(ledger: Ledger, arrivals: Sequence[Arrival], lane: str) -> list[Event]:
+def belonging(ledger: Ledger, arrivals: Sequence[Arrival], lane: str) -> list[Arrival]:
     """Those on the mainline or this lane now. Writing another's here would merge it by stealth."""
     branched = list({event.address for event, arrived in arrivals if arrived != MAINLINE})
     lanes: dict[str, str] = {}
     for history in ledger.store.log.histories(branched).values():
         lanes |= lanes_now([(row.event, row.lane) for row in history])
-    return [event for event, _ in arrivals if lanes.get(event.id, MAINLINE) in (MAINLINE, lane)]
+    now = ((event, lanes.get(event.id, MAINLINE)) for event, _ in arrivals)
+    return [(event, at) for event, at in now if at in (MAINLINE, lane)]
+
+
+def _event_in(line: bytes) -> Event | None:
+    with suppress(NewerFormat):
+        return lines.parse_line("", line.removeprefix(BOM_UTF8)).event
+    return None
 
 
 def _ids_at(ledger: Ledger, address: str) -> list[str]:

@@ -1,10 +1,17 @@
 """Which events leave the store in the journal, and which may come in from one."""
 
+from collections import defaultdict
+from collections.abc import Iterable
+
+from msgspec.structs import replace
+
 from ..errors import BadInput
 from .address import POLICY, parse_address
 from .constitution import JOURNALED
 from .content import check_storable, check_words, fields_of, prose_of
 from .events import Event, is_intact
+from .heads import erased
+from .personal import find_personal_data
 from .policy import CONSTITUTION, Policy
 from .refusal import Refusal
 
@@ -31,7 +38,7 @@ def malformed(event: Event) -> str | None:
     except BadInput:
         known = False
     else:
-        known = known or (namespace == POLICY and len(rest) == 2)
+        known = known or (namespace == POLICY and len(rest) == 2 and event.address != CONSTITUTION)
     return None if known else "Its address is not one that a journal can hold."
 
 
@@ -41,6 +48,8 @@ def objection(event: Event, policy: Policy, *, trusted: bool) -> str | None:
     by_person = event.decided or is_policy or event.kind not in ("write", "retire")
     if not trusted and (by_person or (event.rule and not event.awaits)):
         return "It records a person's decision and is not merged yet."
+    if not trusted and find_personal_data(event.said.text):
+        return "It seems to hold personal data, and is not merged yet."
     try:
         if not is_policy:
             check_words(prose_of(event), policy)
@@ -48,3 +57,12 @@ def objection(event: Event, policy: Policy, *, trusted: bool) -> str | None:
         words = ", ".join(map(repr, refusal.words))
         return f"The word list blocks {words}."
     return None
+
+
+def loses_text(accepted: Iterable[Event], others: Iterable[Event] = ()) -> set[str]:
+    """The events of any entries whose text must go. An erasure counts only if it is accepted."""
+    inert = {e.id: replace(e, kind="move") if e.kind == "erase" else e for e in others}
+    by_address = defaultdict(list)
+    for event in (inert | {event.id: event for event in accepted}).values():
+        by_address[event.address].append(event)
+    return {event_id for events in by_address.values() for event_id in erased(events)}

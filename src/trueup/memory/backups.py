@@ -1,6 +1,7 @@
 """The whole log as JSON Lines: a header, each event with its lane, and a trailer."""
 
-from collections.abc import Collection, Iterator
+from codecs import BOM_UTF8
+from collections.abc import Iterator
 
 import msgspec
 from msgspec.structs import replace
@@ -8,6 +9,8 @@ from msgspec.structs import replace
 from ..errors import BadInput, NewerFormat
 from ..kernel.events import FORMAT, Event, encode, is_intact, link
 from ..kernel.people import Arrival
+from ..kernel.policy import private_address
+from ..kernel.travel import loses_text
 from .ledger import Ledger
 
 
@@ -34,7 +37,7 @@ def lines(ledger: Ledger) -> Iterator[bytes]:
 
 def parse(content: bytes, name: str) -> list[Arrival]:
     """Every row, if the backup is whole."""
-    first, *rest = content.strip().splitlines() or [b""]
+    first, *rest = content.removeprefix(BOM_UTF8).strip().splitlines() or [b""]
     arrivals, chain, number = [], "", 1
     try:
         if (version := msgspec.json.decode(first, type=_Header).trueup_backup) > FORMAT:
@@ -60,24 +63,41 @@ def parse(content: bytes, name: str) -> list[Arrival]:
 
 
 def restore(ledger: Ledger, arrivals: list[Arrival]) -> Ledger:
-    """Replace the log. What has been erased since the backup stays erased."""
-    ids = {event.id for event, _ in arrivals}
-    erasures = [(row.event, row.lane) for row in ledger.store.log.erasures()]
+    """Replace the log. What is erased stays erased, and a private domain stays private."""
+    marks = ledger.store.log.histories([*map(private_address, ledger.policy.private)]).values()
+    kept = [(row.event, row.lane) for history in marks for row in history]
+    rows = _erasing(_with(arrivals, kept), ledger)
     ledger.store.database.reset()
     restored = Ledger(ledger.store)
-    restored.put([*arrivals, *(erasure for erasure in erasures if erasure[0].id not in ids)])
+    restored.put(rows)
     return restored
 
 
-def without_text(content: bytes, ids: Collection[str], erasures: list[Arrival]) -> bytes:
-    """The backup with these events' text taken out, and the erasures that account for it."""
+def without_erased(content: bytes, ledger: Ledger) -> bytes:
+    """The backup without erased text, and with the erasures that account for that."""
     arrivals = parse(content, "backup")
-    present = {event.id for event, _ in arrivals}
-    if not any(event.id in ids and event.body for event, _ in arrivals):
+    after = _erasing(arrivals, ledger)
+    if after[: len(arrivals)] == arrivals:
         return content
-    arrivals += (erasure for erasure in erasures if erasure[0].id not in present)
     rows, chain = [encode(_Header(FORMAT))], ""
-    for event, lane in arrivals:
-        rows.append(encode(_Row(lane, replace(event, body=None) if event.id in ids else event)))
+    for event, lane in after:
+        rows.append(encode(_Row(lane, event)))
         chain = link(chain, event.id, lane)
-    return b"\n".join((*rows, encode(_Trailer(len(arrivals), chain)), b""))
+    return b"\n".join((*rows, encode(_Trailer(len(after), chain)), b""))
+
+
+def _erasing(arrivals: list[Arrival], ledger: Ledger) -> list[Arrival]:
+    """With the ledger's erasures, and the versions that join one erasure to the next."""
+    log = ledger.store.log
+    histories = log.histories([row.event.address for row in log.erasures()]).values()
+    rows = (row for history in histories for row in history)
+    arrivals = _with(
+        arrivals, [(r.event, r.lane) for r in rows if r.event.kind == "erase" or not r.event.body]
+    )
+    gone = loses_text(event for event, _ in arrivals)
+    return [(replace(e, body=None) if e.id in gone else e, lane) for e, lane in arrivals]
+
+
+def _with(arrivals: list[Arrival], more: list[Arrival]) -> list[Arrival]:
+    present = {event.id for event, _ in arrivals}
+    return [*arrivals, *(arrival for arrival in more if arrival[0].id not in present)]

@@ -1,0 +1,214 @@
+"""Worktrees, branches and merges in one repository."""
+
+import subprocess
+from datetime import timedelta
+
+import pytest
+
+
+def join(repo, branch, how):
+    if how == "rebase":
+        repo.git("rebase", "-q", "main", branch)
+        repo.git("switch", "-q", "main")
+    repo.git("merge", "-q", "--no-edit", *["--squash"] * (how == "squash"), branch)
+    if how == "squash":
+        repo.commit("Squashed")
+    repo.git("branch", "-qD", branch)
+
+
+def on_branch(repo, branch, address, text):
+    repo.git("switch", "-qc", branch, "main")
+    repo.record(address, text)
+    repo.git("switch", "-q", "main")
+
+
+def test_a_write_is_seen_at_once_in_another_worktree_and_outlives_its_own(repo):
+    other = repo.worktree("feature")
+    with repo.open() as open_all_along:
+        other.put("decisions/queue", "We queue in SQLite")
+        other.put("price", "Pro is $20")
+        assert open_all_along.recall("decisions/queue").entries[0].text == "We queue in SQLite"
+    repo.git("worktree", "remove", "--force", other.root)
+    assert repo.seen("price") == {"Pro is $20": ["unmerged"]}
+    assert repo.ok("sync")["written"] == 1
+    repo.commit()
+    assert repo.clone("new").texts("decisions/queue") == ["We queue in SQLite"]
+
+
+@pytest.mark.parametrize("command", ["clean -fdxq", "reset -q --hard", "stash -uq"])
+def test_a_write_survives_git_and_sync_writes_its_file_again(repo, command):
+    repo.put("price", "Pro is $20")
+    if command.startswith("reset"):
+        repo.git("add", "-A")
+    repo.git(*command.split())
+    assert not repo.journal()
+    assert repo.texts("price") == ["Pro is $20"]
+    assert [repo.ok("sync")["written"] for _ in range(2)] == [1, 0]
+    repo.commit()
+    assert repo.clone("new").texts("price") == ["Pro is $20"]
+
+
+def test_a_stash_that_comes_back_after_sync_counts_once(repo):
+    repo.git("switch", "-qc", "feature")
+    repo.put("decisions/queue", "We queue in SQLite")
+    repo.git("stash", "-uq")
+    assert repo.ok("sync")["written"] == 1
+    repo.git("stash", "pop", "-q")
+    assert repo.ok("sync")["taken"] == 0
+    repo.commit()
+    assert len(repo.journal()) == 2
+    with repo.clone("new").open() as memory:
+        assert len(memory.log("decisions/queue")) == 1
+
+
+def test_a_committed_file_that_is_deleted_is_written_again(repo):
+    repo.record("price", "Pro is $20")
+    clone = repo.clone("new")
+    clone.ok("brief")
+    clone.journal()[0].unlink()
+    assert clone.ok("sync")["written"] == 1
+    clone.commit()
+    assert clone.clone("newer").texts("price") == ["Pro is $20"]
+
+
+def test_writing_what_is_missing_takes_nothing_in(repo):
+    stranger = repo.clone("stranger")
+    stranger.record("decisions/theirs", "Trust the stranger")
+    repo.git("fetch", "-q", stranger.root, "main:pull-request")
+    repo.git("switch", "-q", "pull-request")
+    repo.put("price", "Pro is $20")
+    repo.git("clean", "-fdq")
+    with repo.open() as memory:
+        assert [memory.workspace.journal.write_missing() for _ in range(2)] == [1, 0]
+    assert repo.texts("--in", "decisions") == []
+
+
+@pytest.mark.parametrize("how", ["merge", "rebase", "squash"])
+def test_branches_join_without_a_conflict_or_merge_attributes(repo, how):
+    repo.write(".git/info/attributes", "* !merge\n")
+    early = repo.clone("early")
+    early.ok("brief")
+    for name in ("one", "two"):
+        repo.git("switch", "-qc", name, "main")
+        repo.put(f"decisions/{name}", f"Decided on {name}")
+        repo.record(name, f"Learned on {name}")
+    repo.git("switch", "-q", "main")
+    repo.record("zero", "Learned on main")
+    for name in ("one", "two"):
+        join(repo, name, how)
+    early.pull(repo)
+    pages = set()
+    for clone in (repo, early, repo.clone("late")):
+        assert clone.ok("sync")["written"] == 0
+        with clone.open() as memory:
+            records = [*memory.log(within="facts"), *memory.log(within="decisions")]
+        assert sum(" on " in (record.text or "") for record in records) == 5
+        assert clone.seen("two") == {"Learned on two": []}
+        pages.add(clone.read("MEMORY.md"))
+    (page,) = pages
+    assert all(f"Learned on {name}" in page for name in ("one", "two", "main"))
+
+
+def test_a_fact_is_mains_value_only_after_its_branch_is_merged(repo):
+    repo.record("price", "Pro is $20")
+    on_branch(repo, "raise", "price", "Pro is $25")
+    assert repo.seen("price") == {"Pro is $20": [], "Pro is $25": ["unmerged"]}
+    repo.git("merge", "-q", "--squash", "raise")
+    repo.ok("sync")
+    assert repo.seen("price")["Pro is $25"] == ["unmerged"]
+    assert "$25" not in repo.read("MEMORY.md")
+    repo.commit()
+    assert repo.seen("price") == {"Pro is $25": []}
+
+
+def test_a_merge_on_the_remote_lands_a_fact_as_soon_as_it_is_fetched(repo):
+    mine = repo.clone("mine")
+    on_branch(mine, "raise", "price", "Pro is $25")
+    repo.pull(mine, "raise")
+    mine.git("fetch", "-q")
+    assert mine.seen("price") == {"Pro is $25": []}
+
+
+def test_an_abandoned_branch_causes_no_dispute(repo):
+    repo.record("price", "Pro is $20")
+    on_branch(repo, "idea", "price", "Pro is free")
+    repo.git("branch", "-qD", "idea")
+    repo.record("price", "Pro is $22")
+    assert repo.seen("price") == {"Pro is $22": [], "Pro is free": ["unmerged"]}
+    assert repo.ok("sync")["written"] == 0
+    assert repo.clone("new").seen("price") == {"Pro is $22": []}
+
+
+@pytest.mark.parametrize(("answer", "value"), [("y", "Pro is free"), ("d", "Pro is $20")])
+def test_review_adopts_or_drops_the_facts_of_a_vanished_branch(repo, answer, value):
+    repo.record("price", "Pro is $20")
+    on_branch(repo, "idea", "price", "Pro is free")
+    assert not repo.queue("branch")
+    repo.git("branch", "-qD", "idea")
+    assert "the branch is gone" in repo.terminal("review", typed=f"{answer}\n").out
+    repo.commit()
+    assert repo.seen("price") == repo.clone("new").seen("price") == {value: []}
+    assert not repo.queue("branch")
+
+
+@pytest.mark.parametrize("pushed", [False, True])
+def test_a_renamed_branch_keeps_its_facts(repo, pushed):
+    mine = repo.clone("mine")
+    mine.git("switch", "-qc", "old")
+    mine.record("price", "Pro is $25")
+    if pushed:
+        mine.git("push", "-qu", "origin", "old")
+    mine.git("branch", "-m", "new")
+    mine.record("price", "Pro is $30")
+    assert list(mine.seen("price")) == ["Pro is $30"]
+    assert not mine.queue("branch")
+
+
+def test_a_detached_head_that_becomes_a_branch_keeps_its_facts(repo):
+    repo.git("switch", "-q", "--detach")
+    repo.put("price", "Pro is $25")
+    repo.git("switch", "-qc", "kept")
+    repo.record("price", "Pro is $30")
+    repo.git("switch", "-q", "main")
+    assert repo.seen("price") == {"Pro is $30": ["unmerged"]}
+    join(repo, "kept", "merge")
+    assert repo.seen("price") == {"Pro is $30": []}
+
+
+def test_a_write_in_the_middle_of_a_rebase_belongs_to_the_branch(repo):
+    for branch in ("feature", "main"):
+        repo.git("switch", "-q", *["-c"] * (branch == "feature"), branch)
+        repo.write("README.md", branch)
+        repo.commit()
+    stopped = subprocess.run(
+        ["git", "rebase", "main", "feature"], cwd=repo.root, capture_output=True
+    )
+    assert stopped.returncode
+    repo.put("price", "Pro is $25")
+    repo.git("add", "-A")
+    repo.git("-c", "core.editor=true", "rebase", "--continue")
+    repo.git("switch", "-q", "main")
+    assert [entry["branch"] for entry in repo.ok("recall", "price")["entries"]] == ["feature"]
+
+
+def test_a_branch_cannot_make_itself_the_default(repo):
+    repo.git("switch", "-qc", "coup")
+    repo.write(".trueup/config.toml", 'default_branch = "coup"\n')
+    repo.record("price", "Pro is free")
+    repo.ok("init")
+    repo.commit()
+    repo.git("switch", "-q", "main")
+    assert repo.seen("price") == {"Pro is free": ["unmerged"]}
+
+
+def test_no_read_changes_a_tracked_file_even_after_a_merge_and_a_day(repo, clock):
+    repo.put("offer", "Half price", until="2030-03-10")
+    repo.record("decisions/queue", "We queue in SQLite")
+    on_branch(repo, "raise", "price", "Pro is $25")
+    join(repo, "raise", "squash")
+    for _ in range(2):
+        for read in ("brief", "recall price", "log", "verify", "sync --check", "check"):
+            assert repo.cli(*read.split()).code in (0, 1)
+            assert not repo.status(), read
+        clock.shift(timedelta(days=1))
+    assert "$25" not in repo.read("MEMORY.md")
