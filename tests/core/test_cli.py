@@ -194,3 +194,13 @@ def test_a_real_memory_bank_gives_a_useful_brief_and_recall(
     assert found in first["text"].lower()
     assert first["source"].startswith("memory-bank/")
     assert recalled.text.startswith(first["ref"])
+
+
+def test_the_shell_completes_commands_and_options(repo):
+    def completions(line):
+        words = {"COMP_WORDS": line, "COMP_CWORD": str(line.count(" "))}
+        return repo.process(env={"_TRUEUP_COMPLETE": "bash_complete", **words}).out.split()
+
+    assert "plain,remember" in completions("trueup re")
+    assert completions("trueup remember --bas") == ["plain,--based-on"]
+    assert "complete -o nosort" in repo.process(env={"_TRUEUP_COMPLETE": "bash_source"}).out

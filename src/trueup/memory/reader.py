@@ -113,11 +113,13 @@ class Reader:
         ]
 
     def is_waived(self, changed: Head, dependent: str) -> bool:
-        """Whether a dependent, an address or a document's path, need not follow this version."""
-        event = changed.event
+        """Whether a dependent, an address or a document's path, need not follow this text."""
+        event, key = changed.event, waiver_key(dependent)
+        waivers = remarks.waivers(self.store.database, event.address)
+        about = [i for w in waivers if w.data.get("dependent") == key for i in w.about]
         return any(
-            event.id in waiver.about and waiver.data.get("dependent") == waiver_key(dependent)
-            for waiver in remarks.waivers(self.store.database, event.address, event.seq)
+            (waived.kind, waived.said.text) == (event.kind, event.said.text)
+            for _, waived, _ in self.store.log.by_id(about).values()
         )
 
     def doubts(self, head: Head) -> tuple[Flag, ...]:

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from ..adopt.importer import Report as ImportReport
     from ..memory.history import Record
     from ..memory.integrity import Verdict
+    from .checking import Checking
     from .people import People
     from .shadow import Shadow
     from .sync import Report as SyncReport
@@ -55,6 +56,13 @@ class Project:
         from .shadow import Shadow
 
         return Shadow(self.workspace)
+
+    @property
+    def checking(self) -> "Checking":
+        """Checks, receipts and the control map."""
+        from .checking import Checking
+
+        return Checking(self.workspace.checkout, self.workspace)
 
     def brief(
         self, task: str = "", *, context: str | None = None, at: int | date | str | None = None

@@ -5,12 +5,13 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cached_property
 
 from ..checkout import CONFIG, Checkout
 from ..config import Config, load
 from ..errors import BadInput, StoreUnavailable
 from ..files import signature
-from ..journal import Journal
+from ..journal import Journal, default_branch
 from ..kernel.context import Caller
 from ..kernel.heads import MAINLINE
 from ..kernel.policy import Policy
@@ -44,6 +45,7 @@ class Workspace:
         # A fresh clone inside a sandbox has nowhere to keep a store, and reads its journal anew.
         homeless = not (folder / LOG_FILE).exists() and not is_writable(folder)
         team = team_database(checkout.repository, checkout.prefix, lock_wait)
+        self._in_team = team is not None
         database = team or SQLite(None if homeless else folder, lock_wait)
         self.memory = Memory(Store(database), Sources(checkout))
         self.memory.held_at = os.environ.get(HELD_AT) or None
@@ -92,6 +94,12 @@ class Workspace:
             branch, lane = repository.branch() if repository else "", MAINLINE
         return Caller(self.agent, str(self.checkout.root), branch, lane, self.person)
 
+    def is_on_default_branch(self, caller: Caller) -> bool:
+        """Where tracked files follow the log. A team's database has no lanes to tell it by."""
+        if self._in_team:
+            return caller.branch == self._default_branch
+        return caller.lane == MAINLINE
+
     @contextmanager
     def call(self, *, refresh: bool = True) -> Iterator[tuple[Caller, list[str]]]:
         """The caller, and a list that afterwards holds what there is to say about the files."""
@@ -122,7 +130,7 @@ class Workspace:
                         ledger.look_again()
                     reader = self.writer.warm_reader(ledger, caller.lane)
                     views = self.views_under(ledger.policy)
-                    if not written or caller.lane != MAINLINE or self.untracked:
+                    if not written or not self.is_on_default_branch(caller) or self.untracked:
                         ignored = self.writer.ignored(reader, views)
                         views = [view for view in views if view.path in ignored]
                     updates = self.writer.redraw(reader, views)
@@ -144,6 +152,11 @@ class Workspace:
         if ledger.store.notes.get(_WITHDRAWN, key) != private:
             journal.withdraw(ledger)
             ledger.store.notes.put(_WITHDRAWN, {key: private})
+
+    @cached_property
+    def _default_branch(self) -> str:
+        repository = self.checkout.repository
+        return default_branch.recorded(self.checkout, repository)[0] if repository else ""
 
     def _stamp(self, chain: str, lane: str) -> str:
         """Views change with the clock too, so a stamp lasts a minute at most."""

@@ -11,6 +11,6 @@ def contradictions(database: Database) -> list[Event]:
     return [events.decode(event) for (event,) in database.query(sql)]
 
 
-def waivers(database: Database, address: str, after_seq: int) -> list[Event]:
-    sql = "SELECT event FROM events WHERE address = ? AND seq > ? AND kind = 'waive'"
-    return [events.decode(event) for (event,) in database.query(sql, (address, after_seq))]
+def waivers(database: Database, address: str) -> list[Event]:
+    sql = "SELECT event FROM events WHERE address = ? AND kind = 'waive'"
+    return [events.decode(event) for (event,) in database.query(sql, (address,))]
