@@ -9,7 +9,6 @@ from ..errors import BadInput
 from ..kernel.entry import Entry, one_line
 from ..kernel.reply import Refused
 from ..memory.review import Item
-from ..project.people import People
 from .common import ask, open_project, why_option
 from .output import Printer, counted, json_option, say, styled
 
@@ -55,7 +54,7 @@ def review(printer: Printer, only_list: bool, why: str) -> None:
             break
         if choice != "n":
             try:
-                _decide(people, item, choice == "y", reason or why)
+                people.answer(item, choice == "y", reason or why)
                 decided += 1
             except (Refused, BadInput) as error:
                 say(styled("refusal", one_line(str(error))), aside=True)
@@ -73,20 +72,6 @@ def _ask_about(item: Item) -> tuple[str, str]:
         return refusal[0] if choice == "y" else choice, reason
     hint = "".join(f"{key} to {word}, " for key, word in down.items())
     return ask(f"{question} ({hint}q to stop)", {"y": "yes", "n": "no", **down, "q": "quit"}, "n")
-
-
-def _decide(people: People, item: Item, yes: bool, why: str) -> None:
-    match item.kind:
-        case "proposal":
-            (people.approve if yes else people.reject)(item.subject, why)
-        case "noted":
-            people.acknowledge(item.subject, why)
-        case "branch":
-            people.settle_branch(item.subject, adopt=yes, why=why)
-        case "held":
-            people.settle_held(item.subject, admit=yes, why=why)
-        case "audit":
-            people.sign_audit(item.subject, why)
 
 
 def _shown(item: Item) -> Iterator[str]:

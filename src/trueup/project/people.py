@@ -21,8 +21,12 @@ T = TypeVar("T")
 
 
 class People:
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(
+        self, workspace: Workspace, precondition: Callable[[Ledger], None] = lambda _: None
+    ) -> None:
+        """`precondition` runs first in each decision's transaction, and may refuse it."""
         self._workspace, self._memory = workspace, workspace.memory
+        self._precondition = precondition
 
     def require(self, action: str) -> None:
         """Refuse now, before a question is asked or anything is shown."""
@@ -70,10 +74,26 @@ class People:
             lambda ledger, desk: [review.keep_as_fact(ledger, desk, ref, to, lane) for ref in refs],
         )
 
+    def answer(self, item: review.Item, yes: bool, why: str = "") -> None:
+        """Say yes or no to an item of the queue. A noted write and an audit take only a yes."""
+        match item.kind:
+            case "proposal":
+                (self.approve if yes else self.reject)(item.subject, why)
+            case "branch":
+                self.settle_branch(item.subject, adopt=yes, why=why)
+            case "held":
+                self.settle_held(item.subject, admit=yes, why=why)
+            case "noted" if yes:
+                self.acknowledge(item.subject, why)
+            case "audit" if yes:
+                self.sign_audit(item.subject, why)
+
     def settle_branch(self, branch: str, *, adopt: bool, why: str = "") -> None:
         settle = partial(review.settle_branch, branch=branch, adopt=adopt)
         with self._workspace.call() as (caller, _):
-            self._memory.decide(caller, "adopt or drop a branch's facts", why, settle)
+            self._memory.decide(
+                caller, "adopt or drop a branch's facts", why, self._checked(settle)
+            )
             moves = (event for event, _ in self._memory.appended)
             dropped = frozenset(i for e in moves if e.data.get("lane") == DROPPED for i in e.about)
         if dropped:
@@ -126,7 +146,14 @@ class People:
 
     def _decide(self, action: str, why: str, act: Callable[[Ledger, Desk], T]) -> T:
         with self._workspace.call() as (caller, _):
-            return self._memory.decide(caller, action, why, act)
+            return self._memory.decide(caller, action, why, self._checked(act))
+
+    def _checked(self, act: Callable[[Ledger, Desk], T]) -> Callable[[Ledger, Desk], T]:
+        def checked(ledger: Ledger, desk: Desk) -> T:
+            self._precondition(ledger)
+            return act(ledger, desk)
+
+        return checked
 
     def _withdraw(self, dropped: frozenset[str]) -> int:
         with self._memory.reading() as ledger:
