@@ -6,7 +6,7 @@ import pytest
 from support import Repo, refused
 
 import trueup
-from trueup.lineage.text import as_text, why_lines
+from trueup.lineage.text import why_reply
 from trueup.memory.grants import Grant
 from trueup.project.lineage import Lineage, Only
 
@@ -39,7 +39,7 @@ def test_why_gives_the_writer_its_delegation_and_just_what_it_had_been_shown(rep
     assert record.delegated_by not in ("", record.session)
     assert sale.shown == sale.based_on == [price.ref]
     assert (basis.record.ref, basis.depth, basis.record.source) == (price.ref, 1, "README.md")
-    printed = as_text(why_lines(answer))
+    printed = str(why_reply(answer))
     assert printed.endswith(f"context: {answer.reply.context}")
     assert seen not in printed
     with refused("unknown-context"):
@@ -155,7 +155,7 @@ def test_private_entries_and_others_output_show_in_nothing(repo, memory, lineage
 def test_why_keeps_to_a_delegates_scopes(repo, memory, lineage):
     cite(memory, "shop/sale", "Half off", repo.put("finance/price", "20"))
     narrow = memory.delegate("t", ["read:facts/shop"], context=memory.brief().context).context
-    assert "finance" not in as_text(why_lines(lineage.why("shop/sale", context=narrow)))
+    assert "finance" not in str(why_reply(lineage.why("shop/sale", context=narrow)))
 
 
 def test_the_log_is_filtered_by_each_thing_that_it_records(clock, repo, memory, lineage):

@@ -1,11 +1,10 @@
-"""The answers as lines of text, for the command line and MCP. Users' text stays on its line."""
+"""The answers as lines of text, for the command line and MCP. Print each through `one_line`."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from ..kernel.entry import one_line
-from ..kernel.reply import Role
+from ..kernel.reply import Reply, Role
 from ..memory.history import Record
 from ..store.sessions import Refused
 from .bisect import Bisection
@@ -27,13 +26,20 @@ _UNSHOWN: dict[Evidence, str] = {
 _NAMED = 10
 
 
-def as_text(lines: Iterable[Line]) -> str:
-    return "\n".join(one_line(line) for _, line in lines)
+def why_reply(answer: Why) -> Reply:
+    """As a reply like any other, with the account in its notes."""
+    reply = answer.reply
+    return replace(reply, notes=[*(line for _, line in _account(answer)), *reply.notes])
 
 
 def why_lines(answer: Why) -> Iterator[Line]:
+    yield from replace(answer.reply, notes=[], context=None).lines()
+    yield from _account(answer)
+    yield from replace(answer.reply, changed=[]).lines()
+
+
+def _account(answer: Why) -> Iterator[Line]:
     found, reply = answer.origins, answer.reply
-    yield from replace(reply, notes=[], context=None).lines()
     asked, others = found.versions[: len(found.refs)], found.versions[len(found.refs) :]
     yield from _versions("# Asked about" if reply.changed else "", asked)
     yield from _versions(f"# What it rests on, to depth {found.depth}", found.basis)
@@ -43,7 +49,6 @@ def why_lines(answer: Why) -> Iterator[Line]:
     yield from _versions("# Other versions", others)
     if found.versions_left_out:
         yield "note", f"({found.versions_left_out:,} more versions left out: raise the limit)"
-    yield from replace(reply, changed=[]).lines()
 
 
 def impact_lines(found: Impact) -> Iterator[Line]:

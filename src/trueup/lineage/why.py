@@ -132,6 +132,9 @@ class _Tracer:
         context, session = reader.store.sessions.find(written.context, reader.now) or (None, None)
         shown = self._shown(session, context.step) if context and session else []
         refs = trail.refs([*shown[: self._most_shown], *event.parents, *event.based_on])
+        based_on = [refs[i] for i in event.based_on if i in refs]
+        parents = trail.by_id(event.parents if based_on else ()).values()
+        carried_over = any(row.event.based_on == event.based_on for row in parents)
         state = reader.states([event.address]).get(event.address)
         values = state.distinct if state and event.id not in state.ids else ()
         remarks = [r for r in trail.remarks(event.address, event.seq) if event.id in r.event.about]
@@ -140,12 +143,12 @@ class _Tracer:
             depth=depth,
             proposal=next(iter(records(reader, proposals)), None),
             delegations=session.tasks if session and reader.person else (),
-            checks=_checks(written, context),
+            checks=_checks(written, context, cites=bool(based_on) and not carried_over),
             evidence=_evidence(written, context),
             shown=[refs[i] for i in shown[: self._most_shown] if i in refs],
             shown_left_out=len(shown[self._most_shown :]),
             replaces=[refs[i] for i in event.parents if i in refs],
-            based_on=[refs[i] for i in event.based_on if i in refs],
+            based_on=based_on,
             now=[head.ref for head in values],
             later=records(reader, remarks[-_DECISIONS:]),
         )
@@ -171,7 +174,7 @@ def _evidence(event: Event, context: Context | None) -> Evidence:
     return "recorded" if context else "missing" if event.context else "nothing"
 
 
-def _checks(event: Event, context: Context | None) -> list[str]:
+def _checks(event: Event, context: Context | None, *, cites: bool) -> list[str]:
     """Those that the kernel puts to a write of this shape. One that fails any is never stored."""
     by_agent, says = bool(event.session), event.kind == "write"
     retried = context and context.retry
@@ -181,6 +184,7 @@ def _checks(event: Event, context: Context | None) -> list[str]:
         "word list": says or by_agent,
         "source": by_agent and says and (namespace_of(event.address) in NEEDS_SOURCE or event.done),
         "saw what it replaced": by_agent and event.parents and not event.imported,
+        "basis read and current": by_agent and cites,
         # Without the record there is no telling whether it was a retry, which is let off this.
         "context fresh": context and not retried,
         "retry after a refusal": retried,

@@ -11,6 +11,7 @@ from ..kernel.constitution import SCOPES
 from ..kernel.entry import one_line, text_of
 from ..kernel.events import VERSIONS, Event
 from ..kernel.heads import Head, age_counts_from
+from ..kernel.tokens import TOKENS
 from ..store.log import Filter, Logged
 from ..store.trail import Lens, Trail
 from .reader import Reader
@@ -79,6 +80,8 @@ def history(reader: Reader, only: Filter, limit: int) -> list[Record]:
     while True:
         rows = trail.latest(only, wanted)
         visible = [row for row in rows if not _names_private_domain(row.event, private)]
+        if not reader.person:
+            visible = [row for row in visible if not row.event.address.startswith(TOKENS)]
         # A page that came up short would tell that something was left out of it.
         if len(visible) >= limit or len(rows) < wanted:
             return records(reader, visible[:limit])
