@@ -18,6 +18,9 @@ if TYPE_CHECKING:
 SERVER = "trueup"
 TOOLS = ("brief", "recall", "remember", "closeout", "delegate", "why")
 
+# Claude Code loads no more than this of its own memory index.
+CLAUDE_MEMORY_LINES, CLAUDE_MEMORY_BYTES = 200, 25_000
+
 
 class Client:
     """One row of the table. A limit of None means that no wall is known."""
@@ -122,7 +125,9 @@ class _Gemini(Client):
         ("before-tool", "BeforeTool"),
         ("stop", "AfterAgent"),
     )
-    injects_at = ("session-start", "prompt")
+    # It puts session-start text in the user's prompt, and there takes a ref's `@12` for a file to
+    # attach. So the brief comes with the first prompt instead.
+    injects_at = ("prompt",)
     edit_tools = ("write_file", "replace")
     shell_tools = ("run_shell_command",)
     mcp_prefixes = (f"mcp_{SERVER}_",)

@@ -41,7 +41,7 @@ def claude(repo):
     return Client(repo)
 
 
-@pytest.mark.parametrize("name", ["claude", "codex", "gemini", "cursor", "copilot"])
+@pytest.mark.parametrize("name", ["claude", "codex", "cursor", "copilot"])
 def test_a_session_starts_with_the_brief_and_a_context_that_has_read_it(repo, memory, name):
     repo.put("pricing", "Pro is $20", pin=True)
     printed = Client(repo, name)("session-start")
@@ -144,18 +144,19 @@ def test_facts_that_cite_a_file_are_shown_once_and_only_for_that_file(repo, clau
 def test_what_a_client_cannot_inject_is_not_counted_as_shown(repo):
     repo.put("totals", "Totals are in cents", source="cart.py")
     gemini = Client(repo, "gemini")
-    gemini("session-start")
+    assert not gemini("session-start")
+    assert "1 more fact" in gemini("prompt", prompt="Hello")
     assert not gemini("before-tool", tool_name="replace", tool_input={"file_path": "cart.py"})
     assert "in cents" in gemini("prompt", prompt="Check the totals")
 
 
 def test_an_edit_that_needs_no_answer_loads_neither_memory_nor_click(repo):
     repo.put("totals", "Totals are in cents", source="cart.py")
-    script = "import sys; from trueup.cli import main; main(); print(*sys.modules)"
     loaded = subprocess.check_output(
-        [sys.executable, "-c", script, "hook", "claude", "before-tool"],
+        [sys.executable, "-X", "importtime", "-m", "trueup", "hook", "claude", "before-tool"],
         input=json.dumps({"tool_name": "Edit", "tool_input": {"file_path": "pay.py"}}),
         cwd=repo.root,
+        stderr=subprocess.STDOUT,
         text=True,
     ).split()
     assert "sqlite3" in loaded

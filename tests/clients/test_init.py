@@ -116,8 +116,8 @@ def test_every_answer_of_the_interview_changes_something(tmp_path):
         for proposal in proposals:
             project.people.approve(proposal.ref)
     given = json.dumps({"session_id": "s", "cwd": str(repo.root), "prompt": "monthly plan?"})
-    answer("gemini", "session-start", given)
-    assert answer("gemini", "prompt", given).count("is monthly") == 1
+    answer("claude", "session-start", given)
+    assert answer("claude", "prompt", given).count("is monthly") == 1
 
 
 def test_an_interview_of_defaults_changes_nothing_and_needs_a_person(repo):

@@ -1,6 +1,7 @@
 """After nothing but `trueup init`, with the real clients and the real trueup."""
 
 import json
+import re
 
 import pytest
 from real_clients.harness import CONTEXT, REAL_CLIENTS, Call, Delegate, Replace, Write
@@ -52,6 +53,7 @@ def test_what_one_client_learns_the_next_is_told(shop, first, second):
     assert texts(shop, "decisions/drift") == [account["plan_vs_outcome"]]
     told = shop.run(second, "What is our pricing?").requests[0]
     assert told.count(PRICE) == 1
+    assert re.search(r"work/project/launch@\d+ \[DONE", told)
     assert "stopped without" not in told
 
 

@@ -1,5 +1,7 @@
 """The command line. It parses, calls and prints, and holds no rule."""
 
+import gc
+import os
 import sys
 
 
@@ -7,11 +9,20 @@ def main() -> None:
     match sys.argv[1:]:
         # Hooks run before every edit, and must never fail: exit code 2 would block the client.
         case ["hook", client, event] if "-" not in (client[:1], event[:1]):
-            from ..clients.hooks import answer
-
-            piped = sys.stdin and not sys.stdin.isatty()
-            print(answer(client, event, sys.stdin.buffer.read() if piped else b""), end="")
+            _hook(client, event)
         case _:
             from .app import run
 
             raise SystemExit(run())
+
+
+def _hook(client: str, event: str) -> None:
+    """The process is short, so it collects no garbage and skips the interpreter's clean-up."""
+    gc.disable()
+    from ..clients.hooks import answer
+
+    piped = sys.stdin and not sys.stdin.isatty()
+    try:
+        print(answer(client, event, sys.stdin.buffer.read() if piped else b""), end="", flush=True)
+    finally:
+        os._exit(0)

@@ -46,7 +46,7 @@ class HookCall:
         self.cwd = _text({"root": first_root} | fields, "cwd", "root")
         self.source = _text(fields, "source")
         self.prompt = _text(fields, "prompt")
-        if self.prompt.startswith("<hook_context>"):  # headless Gemini hands our own brief back
+        if self.prompt.startswith("<hook_context>"):  # headless Gemini adds other hooks' text
             self.prompt = self.prompt.partition("</hook_context>")[2].lstrip()
         self.stop_hook_active = fields.get("stop_hook_active") is True or bool(
             fields.get("loop_count")

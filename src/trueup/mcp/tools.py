@@ -9,6 +9,8 @@ from ..errors import BadInput
 from ..kernel.closeout import SURPRISES, Account
 from ..kernel.reply import Reply
 from ..kernel.writes import Write
+from ..lineage.text import why_reply
+from ..lineage.why import DEPTH, LIMIT
 from ..memory.recall import Flag
 from ..project import Project
 
@@ -44,6 +46,13 @@ class _Recall(msgspec.Struct):
 
 class _Remember(msgspec.Struct):
     writes: list[dict[str, Any]] = []
+    context: str = ""
+
+
+class _Why(msgspec.Struct):
+    ref: str
+    depth: int = DEPTH
+    limit: int = LIMIT
     context: str = ""
 
 
@@ -91,6 +100,15 @@ def _write(arguments: Arguments) -> Write:
     if isinstance(fields.get("based_on"), str):
         fields["based_on"] = fields["based_on"].replace(",", " ").split()
     return parsed(fields, Write)
+
+
+def _why(project: Project, arguments: Arguments) -> Reply:
+    asked = parsed(arguments, _Why)
+    return why_reply(
+        project.lineage.why(
+            asked.ref, depth=asked.depth, limit=asked.limit, context=asked.context, room=_ROOM
+        )
+    )
 
 
 def _delegate(project: Project, arguments: Arguments) -> Reply:
@@ -202,5 +220,17 @@ TOOLS = {
         _delegate,
         read_only=False,
         required=("task", "context"),
+    ),
+    "why": Tool(
+        "Who wrote an entry, having seen what, and what it rests on.",
+        {
+            "ref": _field("string"),
+            "depth": _field("integer"),
+            "limit": _field("integer"),
+            **_CONTEXT,
+        },
+        _why,
+        read_only=True,
+        required=("ref", "context"),
     ),
 }

@@ -28,6 +28,8 @@ class Conversation(msgspec.Struct, omit_defaults=True):
     tree: str = ""
     # The last thing that each hook answered, and when.
     answered: dict[str, tuple[str, datetime]] = {}
+    # The brief did not fit in a hook's answer, so the model was told to call for it.
+    sent_for_brief: bool = False
     in_turn: bool = False
     changed_files: bool = False
     closed: bool = False

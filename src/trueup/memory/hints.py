@@ -21,13 +21,19 @@ _CANDIDATES, _CITING = 40, 5
 def for_prompt(call: Call, prompt: str, limit: int) -> Reply | None:
     """What changed and the few unseen facts that clearly match, or nothing at all."""
     changed = call.tell_changes(_ROOM) or call.notes
+    unseen = call.unseen(matching(call, prompt, limit))
+    return showing(call, unseen) if changed or unseen else None
+
+
+def matching(call: Call, prompt: str, limit: int) -> list[State]:
     terms = set(query_terms(prompt))
     found = search(call.reader, prompt, 3 * limit, namespaces=_FACTS) if terms and limit else []
     clear = [state for state in found if any(_is_about(head, terms) for head in state.live)]
-    rows = _fitting(call, call.unseen(clear[:limit]))
-    if not (changed or rows):
-        return None
-    return call.reply(Section("May bear on this prompt", call.show(rows)))
+    return clear[:limit]
+
+
+def showing(call: Call, matches: Sequence[State]) -> Reply:
+    return call.reply(Section("May bear on this prompt", call.show(_fitting(call, matches))))
 
 
 def for_files(call: Call, paths: Sequence[str]) -> Reply | None:

@@ -10,6 +10,7 @@ from ..checkout import Checkout
 from ..errors import TrueupError
 from ..kernel.citations import citations
 from ..kernel.closeout import Account, parse_account
+from ..kernel.context import Caller
 from ..kernel.entry import one_line
 from ..kernel.refusal import Refusal
 from ..kernel.reply import Refused, Reply, Role
@@ -30,38 +31,46 @@ class Receipt(Reply, frozen=True):
 
 
 def close_out(workspace: Workspace, given: object, context: str) -> Reply:
-    try:
-        account = parse_account(given)
-    except Refusal as refusal:
-        raise Refused(Reply(code=refusal.code, message=refusal.message)) from None
-    missing = _cited_in_vain(workspace.checkout, account)
-    account = _aimed(workspace, account)
+    account = account_for(workspace, given)
+    missing = cited_in_vain(workspace.checkout, account)
     with workspace.call() as (caller, notes):
         closed = closeout(workspace.memory, caller, account, missing, context)
-    loose = ""
+    return receipt(closed, tidy_up(workspace, caller, notes), notes)
+
+
+def tidy_up(workspace: Workspace, caller: Caller, notes: list[str]) -> str:
+    """Returns a line on the loose files, and adds to the notes."""
     try:
         if workspace.journal and (written := workspace.journal.write_missing()):
             notes.append(f"Events written to the journal again: {written:,}.")
         # Like any tracked page, the map is rewritten by itself on the default branch only.
         write = workspace.is_on_default_branch(caller)
         notes += index.keep_up(workspace.checkout, workspace.config, write=write)
-        loose = _loose_files(workspace)
+        return _loose_files(workspace)
     except (OSError, TrueupError) as error:
         notes.append(f"Stored, but the files could not be accounted for: {error}")
+        return ""
+
+
+def receipt(closed: Closed, loose: str, notes: list[str]) -> Receipt:
     reply = closed.reply
     lines = [*_stored(closed), *_open(closed), loose, " ".join((*reply.notes, *notes))]
     return Receipt(context=reply.context, sections=reply.sections, notes=list(filter(None, lines)))
 
 
-def _aimed(workspace: Workspace, account: Account) -> Account:
+def account_for(workspace: Workspace, given: object) -> Account:
     """A fact may be addressed by a section's title, as in `remember`."""
+    try:
+        account = parse_account(given)
+    except Refusal as refusal:
+        raise Refused(Reply(code=refusal.code, message=refusal.message)) from None
     target = workspace.config.target
     return replace(
         account, facts=tuple(replace(f, address=target(f.address)) for f in account.facts)
     )
 
 
-def _cited_in_vain(checkout: Checkout, account: Account) -> dict[str, str]:
+def cited_in_vain(checkout: Checkout, account: Account) -> dict[str, str]:
     repository = checkout.repository
     files = cache(lambda: "".join(f"/{path}\0" for path in worktree.files(checkout)))
 

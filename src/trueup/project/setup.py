@@ -103,6 +103,10 @@ def plan(
         additions += _lines(root / ".gitignore", ignored, _IGNORED)
         additions += _lines(root / ".gitattributes", merged, _MERGED)
         additions += _lines(root / FOLDER / ".ignore", ["journal/"], "keep it out of text search")
+        # Many repositories ignore *.jsonl, or hand such files to Git LFS.
+        kept, plain = ["!journal/", "!journal/**/*.jsonl"], ["*.jsonl !filter diff merge=union"]
+        additions += _lines(root / FOLDER / ".gitignore", kept, "the journal is committed")
+        additions += _lines(root / FOLDER / ".gitattributes", plain, "the journal is plain text")
     return Setup(checkout, untracked, branch or "", additions)
 
 

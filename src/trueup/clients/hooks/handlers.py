@@ -4,7 +4,10 @@ import json
 from collections.abc import Callable
 from contextlib import closing
 from datetime import timedelta
+from functools import partial
 from pathlib import Path
+
+from msgspec.structs import replace
 
 from ...checkout import Checkout
 from ...kernel.context import Caller, digest
@@ -98,6 +101,9 @@ class _Handler:
         if not self.conversation.tree:
             self._notice_interrupted()
             self.conversation.tree = self._tree
+        if not self._hook.can_inject:
+            self.conversation.context = ""  # The first prompt brings the brief.
+            return ""
         earlier = self._resume()
         call = earlier if earlier and source == "resume" else self._start(earlier)
         return self._inject(self._shown(call, self._brief))
@@ -116,10 +122,10 @@ class _Handler:
         query, limit = prompt[:_PROMPT_SEARCHED], 0 if ritual else config.habits.facts_per_prompt
         if call := self._resume():
             shown = self._shown(call, lambda call: hints.for_prompt(call, query, limit))
-        elif "session-start" in self.conversation.answered and not self.conversation.context:
-            shown = ""  # It was told to ask for the brief.
+        elif self.conversation.sent_for_brief:
+            shown = ""
         else:
-            shown = self._shown(self._start(None), self._brief)
+            shown = self._shown(self._start(None), partial(self._brief, prompt=query, limit=limit))
         return self._inject(asked, shown)
 
     def before_tool(self) -> str:
@@ -169,11 +175,17 @@ class _Handler:
             return self._hook.deny(_NOT_DELEGATED)
         return ""
 
-    def _brief(self, call: Call) -> Reply:
-        return brief(call, "", reminders(self._workspace)(call))
+    def _brief(self, call: Call, prompt: str = "", limit: int = 0) -> Reply:
+        matches = hints.matching(call, prompt, limit)
+        reply = brief(call, "", reminders(self._workspace)(call))
+        if not (unseen := call.unseen(matches)):
+            return reply
+        more = hints.showing(call, unseen)
+        return replace(reply, sections=[*reply.sections, *more.sections], context=more.context)
 
     def _shown(self, call: Call, ask: Callable[[Call], Reply | None]) -> str:
         if self._brief_only_by_tool:
+            self.conversation.sent_for_brief = True
             return _TOO_LONG
         if not (self._hook.can_inject and (reply := ask(call))):
             return ""
