@@ -33,11 +33,10 @@ _HOMES = {
 def open(path: "str | os.PathLike[str]" = ".", *, agent: str = "python") -> "Project":
     """The memory of the project that the path is in, used under the agent's name."""
     from .checkout import Checkout
-    from .project import Project
     from .project.callers import agent_name
-    from .project.workspace import Workspace
+    from .project.opening import open_in
 
-    return Project(Workspace(Checkout.find(path), agent_name(agent)))
+    return open_in(Checkout.find(path), agent_name(agent))
 
 
 def __getattr__(name: str) -> object:

@@ -109,6 +109,17 @@ def test_a_changed_row_of_the_log_is_found(shop):
     assert shop.places("verify") == ["error .trueup:1"]
 
 
+def test_an_unreadable_row_of_the_log_is_a_clear_error(shop):
+    shop.put("pricing", "Pro is $20 a month")
+    database = sqlite3.connect(shop.root / ".git/trueup/log.db")
+    database.executescript(
+        "DROP TRIGGER events_lose_text_only_to_erasure; UPDATE events SET event = 'x' WHERE seq = 1"
+    )
+    database.close()
+    result = shop.cli("check")
+    assert (result.code, "backup" in result.text) == (2, True)
+
+
 def overdue(shop):
     return " ".join(note for note in shop.ok("brief")["notes"] if note.startswith("Overdue"))
 

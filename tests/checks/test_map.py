@@ -3,8 +3,8 @@ from datetime import timedelta
 import pytest
 from support import Repo
 
-from trueup.checks.map import find
 from trueup.checks.registry import CONTROLS
+from trueup.checks.symptoms import EVERYDAY_WORDS, find
 from trueup.config import Config
 
 DRILL = """
@@ -38,6 +38,11 @@ def test_a_catch_is_remembered_after_its_cause_is_gone(shop, clock):
 @pytest.mark.parametrize("control", CONTROLS.values(), ids=lambda control: control.name)
 def test_a_controls_own_symptom_leads_to_it(control):
     assert find(Config(), control.symptom)[0] is control
+
+
+def test_everyday_words_lead_to_their_control():
+    for name, words in EVERYDAY_WORDS.items():
+        assert find(Config(), words)[0].name == name
 
 
 def test_a_symptom_with_no_match_gets_the_nine_questions(shop):
@@ -124,6 +129,17 @@ def test_a_trial_that_falls_short_makes_the_flat_map_the_default(shop, clock, sh
     assert verdict(shop) == ("failed", True)
     assert "unseen-ref" in shop.cli("controls").out
     assert "unseen-ref" not in shop.cli("controls", "--grouped").out
+
+
+def test_only_a_brief_that_is_missed_during_the_trial_fails_it(shop, clock):
+    with shop.open("claude") as memory:
+        memory.remember("work/refunds", "Add refunds")
+        clock.shift(timedelta(days=1))
+        shop.ok("controls", "trial", "--start")
+        assert shop.findings("missed-brief")
+        assert verdict(shop) == ("running", False)
+        memory.remember("work/returns", "Add returns")
+    assert verdict(shop) == ("failed", True)
 
 
 def test_a_missed_run_fails_the_trial(shop, clock):

@@ -59,6 +59,11 @@ def test_uninstall_keeps_the_memory_and_whatever_people_wrote(repo):
     assert repo.texts("pricing") == ["Pro is $20"]
 
 
+def test_a_damaged_store_does_not_stop_an_uninstall(repo):
+    repo.write(".git/trueup/log.db", "nonsense" * 1000)
+    assert ".mcp.json" in repo.ok("uninstall")["files"]
+
+
 def test_a_dry_run_lists_what_the_real_one_writes(shop):
     before, listed = files(shop), shop.ok("init", "--dry-run")["files"]
     assert files(shop) == before

@@ -133,3 +133,12 @@ def test_standard_output_holds_nothing_but_json_rpc(repo, revision):
         assert server.stdout.read() == ""
     assert server.returncode == 0
     assert repo.ok("recall", "work/a")["entries"][0]["owner"] == "codex"
+
+
+def test_why_ends_in_a_context_that_has_seen_the_entry(repo):
+    price = repo.put("price", "20")
+    with repo.mcp() as call:
+        answer = call("why", ref=price.ref, context=call("brief").context)
+        assert answer.text.startswith(f"{price.ref}: 20\n  written: ")
+        write = {"address": "price", "text": "25", "source": "x"}
+        assert not call("remember", **write, context=answer.context).failed

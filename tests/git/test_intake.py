@@ -230,3 +230,12 @@ def test_a_newer_store_says_so_and_changes_nothing(repo):
     for command in ("brief", "sync", "init"):
         assert repo.cli("--json", command).json["code"] == "newer-format"
     assert (log.read_bytes(), repo.status()) == (before, "")
+
+
+def test_damage_to_a_committed_file_is_a_finding_until_it_is_undone(repo):
+    repo.record("price", "Pro is $20")
+    (file,) = repo.journal()
+    file.write_bytes(file.read_bytes()[:70])
+    assert [len(repo.held()) for _ in range(2)] == [1, 1]
+    repo.git("checkout", "-q", "--", file)
+    assert not repo.held()

@@ -29,6 +29,18 @@ def test_every_clone_and_branch_has_one_value_and_no_journal(use_postgres, tmp_p
     assert not list(repo.root.rglob("*.db"))
 
 
+def test_tracked_pages_are_rewritten_on_the_default_branch_only(use_postgres, tmp_path):
+    use_postgres()
+    repo = Repo.new(tmp_path / "shop")
+    repo.git("switch", "-qc", "feature")
+    repo.put("price", "Pro is $20")
+    assert repo.git("status", "--short") == ""
+    assert repo.cli("sync", "--check").code == 0
+    repo.git("switch", "-q", "main")
+    repo.put("tax", "Tax is included")
+    assert "Pro is $20" in repo.read("MEMORY.md")
+
+
 def test_the_default_name_is_where_the_repository_is_hosted(use_postgres, monkeypatch, tmp_path):
     def at(folder, origin):
         repo = Repo.new(tmp_path / folder / "shop", init=False)

@@ -1,32 +1,30 @@
 """Bringing files into the log, item by item, through the same rules as any other write."""
 
-import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from datetime import UTC, datetime, time
-from pathlib import Path
+from pathlib import PurePosixPath
 
 import msgspec
 from msgspec.structs import replace
 
-from ..checkout import Checkout
-from ..errors import BadInput
-from ..files import read_text
+from ..kernel.constitution import JOURNALED
 from ..kernel.decide import Outcome
 from ..kernel.events import in_order
+from ..kernel.heads import Head
 from ..kernel.refusal import Refusal
 from ..kernel.writes import Imported
 from ..memory.call import Call
 from ..memory.remember import take_each
-from ..views.block import BEGIN
+from .copied_rows import copied_row
 from .items import Found, Reading
 from .keeping import Address, Addresses, keep_keys
+from .names import domain_of
 
-MAX_FILE_BYTES = 20_000_000
-_SUFFIXES = (".md", ".markdown", ".mdc", ".jsonl")
 # Nothing is lost by these: the log has the same text already, or a later word on it.
 _HARMLESS = {
-    "duplicate": "",
-    "unseen-version": "The entry has been changed in the log since, and that version stays.",
+    "duplicate": "says the same as another entry",
+    "unseen-version": "changed in the log since, and that version stays",
+    "erased": "erased from the log",
 }
 
 
@@ -48,6 +46,10 @@ class Skip(msgspec.Struct, frozen=True):
     # Set if a rule refused it.
     code: str | None = None
 
+    @property
+    def refused(self) -> bool:
+        return bool(self.code) and self.code not in _HARMLESS
+
 
 class Report(msgspec.Struct, frozen=True):
     files: list[str]
@@ -57,73 +59,44 @@ class Report(msgspec.Struct, frozen=True):
     # Entries that came from one of the files, and are no longer in it.
     gone: list[str]
 
+    def lines_in_the_log(self, path: str) -> set[int]:
+        spans: list[Item | Skip] = [item for item in self.items if item.status != "pending"]
+        spans += (skip for skip in self.skipped if skip.code == "duplicate")
+        return {n for s in spans if s.path == path for n in range(s.line, s.end_line + 1)}
+
     @property
     def refused(self) -> list[Skip]:
-        return [skip for skip in self.skipped if skip.code and skip.code not in _HARMLESS]
-
-
-def gather(root: Path, paths: Iterable[Path]) -> dict[str, Path]:
-    """Each file under the name that it is cited by. One outside the project keeps two parts."""
-    files = {}
-    for file in (file for path in paths for file in _files_at(Path(os.path.abspath(path)))):
-        if file.stat().st_size > MAX_FILE_BYTES:
-            raise BadInput(f"{file} is over {MAX_FILE_BYTES // 10**6} MB. Split it, and try again.")
-        real = file.resolve()
-        name = real.relative_to(root) if real.is_relative_to(root) else Path(*real.parts[-2:])
-        files[name.as_posix()] = file
-    return files
-
-
-def read(files: Mapping[str, Path]) -> tuple[dict[str, Reading], set[str]]:
-    """What each file holds, and which of them are views."""
-    from .reading import read_files  # The Markdown parser is slow to load.
-
-    texts = {name: read_text(file) for name, file in files.items()}
-    return read_files(texts), {name for name, text in texts.items() if BEGIN in text}
-
-
-def line_dates(checkout: Checkout, name: str, reading: Reading) -> dict[int, datetime]:
-    """When git last saw each line change, if any item needs to know."""
-    if not checkout.repository or all(found.dated for found in reading.found):
-        return {}
-    blame = checkout.repository.text(
-        "blame", "--incremental", "--", checkout.prefix + name, allow=[128]
-    )
-    times, spans, commit = {}, [], ""
-    for record in blame.split("\n"):
-        key, *values = record.split(" ")
-        if len(key) >= 40 and len(values) == 3:
-            commit = key
-            spans.append((commit, int(values[1]), int(values[2])))
-        elif key == "author-time":
-            times[commit] = datetime.fromtimestamp(int(values[0]), UTC)
-    return {start + i: times[commit] for commit, start, count in spans for i in range(count)}
+        return [skip for skip in self.skipped if skip.refused]
 
 
 def bring_in(
     call: Call,
     readings: Mapping[str, Reading],
-    views: set[str],
+    views: Collection[str],
     dates: Mapping[str, Mapping[int, datetime]],
     *,
     store: bool,
 ) -> Report:
     placed: list[tuple[str, Found]] = []
     gone: list[str] = []
+    skipped = [
+        Skip(n, s.line, s.end_line, s.reason) for n, r in readings.items() for s in r.skipped
+    ]
     for name, reading in readings.items():
-        keyed, left = _with_stable_keys(call, name, reading, is_view=name in views)
+        keyed, erased, left = _with_stable_keys(call, name, reading, is_view=name in views)
         placed += ((name, item) for item in keyed)
+        skipped += (Skip(name, f.line, f.end_line, _HARMLESS["erased"], "erased") for f in erased)
         gone += left
-    writes = [_write(name, found, dates[name]) for name, found in placed]
+    writes = [
+        (name in views and _correction(call, name, found)) or _write(name, found, dates[name])
+        for name, found in placed
+    ]
     # Pages show the latest first, and of one day's items a file has the weightiest on top.
     order = sorted(range(len(writes)), key=lambda i: (writes[i].dated or call.ledger.now, -i))
     results = dict(
         zip(order, take_each(call, [writes[i] for i in order], store=store), strict=True)
     )
     items = []
-    skipped = [
-        Skip(n, s.line, s.end_line, s.reason) for n, r in readings.items() for s in r.skipped
-    ]
     for number, (name, found) in enumerate(placed):
         result, span = results[number], (name, found.line, found.end_line)
         if isinstance(result, Refusal):
@@ -137,55 +110,64 @@ def bring_in(
     return Report(list(readings), items, skipped, structure, gone)
 
 
-def _files_at(path: Path) -> Iterator[Path]:
-    if path.is_file():
-        yield path
-        return
-    if not path.is_dir():
-        raise BadInput(f"There is no file or folder {path}. Check the path.")
-    found: list[Path] = []
-    for folder, folders, files in os.walk(path):
-        folders[:] = (name for name in folders if name[0] != "." and name != "node_modules")
-        found += (Path(folder, name) for name in files if name.lower().endswith(_SUFFIXES))
-    if not found:
-        raise BadInput(f"{path} holds no Markdown or JSON Lines files. Name the files to import.")
-    yield from sorted(file for file in found if file.is_file())
-
-
 def _with_stable_keys(
     call: Call, name: str, reading: Reading, *, is_view: bool
-) -> tuple[list[Found], list[str]]:
-    """The items under the keys that they had before, and the refs of those that have gone."""
+) -> tuple[list[Found], list[Found], list[str]]:
+    """The items under their earlier keys, those that were erased, and the refs of those gone."""
     earlier: dict[Address, str] = {}
     others: dict[Address, str] = {}
-    places = {(namespace, f.domain) for f in reading.found for namespace in (f.namespace, "work")}
-    for place in map("/".join, places):
-        if not call.access.holds(f"read:{place}"):
-            continue
-        for event in sorted(
-            (row.event for row in call.ledger.store.log.under(place)), key=in_order
-        ):
-            namespace, domain, key = event.address.split("/")
+    erased: set[Address] = set()
+    places = {f"{namespace}/{d}" for d in domains_of(name, reading) for namespace in JOURNALED}
+    for place in (place for place in places if call.access.holds(f"read:{place}")):
+        events = (row.event for row in call.ledger.store.log.under(place))
+        for event in sorted((e for e in events if e.kind == "write"), key=in_order):
+            at = _split(event.address)
             # A view's lines leave it once they are imported, so a later one is no edit of them.
             own = event.imported and event.said.source == name and not is_view
-            if event.kind == "write":
-                (earlier if own else others)[namespace, domain, key] = event.said.text
+            (earlier if own else others)[at] = event.said.text
+            if event.imported and not event.body:
+                erased.add(at)
     found = keep_keys(reading, earlier).found
+    # The file may still hold what a person has erased, and must not bring it back.
+    kept_out = [item for item in found if _split(item.address) in erased]
+    found = [item for item in found if _split(item.address) not in erased]
     taken = {
         at
         for item in found
-        if (at := (item.namespace, item.domain, item.key)) not in earlier
-        and others.get(at, item.text) != item.text
+        if (at := _split(item.address)) not in earlier and others.get(at, item.text) != item.text
     }
     found = Addresses(taken).claim(found)
-    left = earlier.keys() - {(item.namespace, item.domain, item.key) for item in found}
-    states = call.reader.states(sorted(map("/".join, left))).values()
-    return found, [head.ref for s in states for head in s.live if head.event.imported]
+    left = set(map("/".join, earlier)) - {item.address for item in found}
+    heads = (head for state in call.reader.states(sorted(left)).values() for head in state.live)
+    return found, kept_out, [head.ref for head in heads if is_missed(head, name, call.ledger.now)]
+
+
+def domains_of(name: str, reading: Reading) -> set[str]:
+    return {found.domain for found in reading.found} or {domain_of(PurePosixPath(name))}
+
+
+def is_missed(head: Head, name: str, now: datetime) -> bool:
+    """Whether the file's lacking this version matters. Finished items may well be cleared away."""
+    from_file = head.event.imported and head.event.said.source == name
+    return from_file and head.status == "current" and not head.is_frozen(now)
+
+
+def _split(address: str) -> Address:
+    namespace, domain, key = address.split("/")
+    return namespace, domain, key
+
+
+def _correction(call: Call, name: str, found: Found) -> Imported | None:
+    """A generated row that a person has changed replaces the version whose ref it carries."""
+    row = copied_row(found)
+    if not row or not call.reader.states([address := row.ref.address]):
+        return None
+    done = row.done and address.startswith("work/")
+    return Imported(address, row.text, name, replace=(str(row.ref),), done=done)
 
 
 def _write(name: str, found: Found, dates: Mapping[int, datetime]) -> Imported:
-    address = f"{found.namespace}/{found.domain}/{found.key}"
-    write = Imported(address, found.text, name, done=found.done)
+    write = Imported(found.address, found.text, name, done=found.done)
     if found.dated:
         return replace(write, dated=datetime.combine(found.dated, time(), UTC))
     lines: Sequence[int] = range(found.line, found.end_line + 1)

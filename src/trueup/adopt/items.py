@@ -5,6 +5,20 @@ from typing import Self
 
 import msgspec
 
+# Reasons for a skip that nobody need be told: such lines never held any memory.
+NO_MEMORY = frozenset(
+    {
+        "a label with no value",
+        "a legend or template",
+        "dates the file, not an entry",
+        "describes the file",
+        "front matter",
+        "points to a note that is imported",
+        "says there is nothing",
+        "template text",
+    }
+)
+
 
 class Found(msgspec.Struct, frozen=True):
     """One entry to be. Lines count from 1 and include both ends."""
@@ -18,6 +32,18 @@ class Found(msgspec.Struct, frozen=True):
     dated: datetime.date | None
     done: bool
     finishes: str = ""  # the id of a task that it says outright is finished
+    heading: str = ""  # what its text opens with, taken from the headings above it
+    prose: bool = False  # a paragraph or a code block that states a fact, and so is no row
+
+    @property
+    def address(self) -> str:
+        return f"{self.namespace}/{self.domain}/{self.key}"
+
+    @property
+    def own_text(self) -> str:
+        if not self.heading:
+            return self.text
+        return self.text.removeprefix(f"{self.heading}:").lstrip()
 
 
 class Skipped(msgspec.Struct, frozen=True):

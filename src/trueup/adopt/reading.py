@@ -1,6 +1,7 @@
 """Read memory files of any known form. Pure: texts in, a `Reading` of each out."""
 
 import re
+from contextlib import suppress
 from pathlib import PurePosixPath
 
 from msgspec.structs import replace
@@ -17,10 +18,17 @@ _PROSE_SUFFIXES = {".md", ".markdown", ".mdc", ".mdx", ".txt"}
 _CONFLICT = re.compile(r"^<{7} .*\n", re.M)
 
 
-def read_files(texts: dict[str, str]) -> dict[str, Reading]:
-    """`texts` maps each POSIX path, relative to the project root, to the file's text."""
+def read_files(texts: dict[str, str], beside: dict[str, str] | None = None) -> dict[str, Reading]:
+    """`texts` maps each POSIX path, relative to the project root, to the file's text.
+
+    The files `beside` them are read only for what they say about those.
+    """
     readings = {path: _read(text, PurePosixPath(path)) for path, text in texts.items()}
+    for path, text in (beside or {}).items():
+        with suppress(BadInput):
+            readings[path] = _read(text, PurePosixPath(path))
     readings = skip_index_rows(close_finished(readings))
+    readings = {path: readings[path] for path in texts}
     addresses = Addresses()
     for path in sorted(readings):
         readings[path] = replace(readings[path], found=addresses.claim(readings[path].found))

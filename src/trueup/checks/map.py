@@ -1,15 +1,12 @@
 """The control map: nine status lights, each of which opens to its controls."""
 
-from collections import Counter
 from collections.abc import Iterable
 from datetime import date
-from math import log
 from typing import Literal
 
 import msgspec
 
 from ..config import Config
-from ..kernel.terms import index_terms, query_terms
 from . import manual, trial
 from .catches import last_caught
 from .controls import QUESTIONS, Control, FileControl, Finding, Group, Level, LogControl, Rule
@@ -20,7 +17,6 @@ from .schedules import Schedule, is_overdue, schedules
 
 Light = Literal["error", "note", "clear", "off"]
 _WORST_FIRST: tuple[Light, ...] = ("error", "note", "clear", "off")
-_MATCHES = 3
 
 
 class Row(msgspec.Struct, frozen=True):
@@ -84,25 +80,6 @@ def kind_of(control: Control) -> Literal["rule", "scan", "manual"]:
     if isinstance(control, FileControl | LogControl):
         return "scan"
     return "rule" if isinstance(control, Rule) else "manual"
-
-
-def find(config: Config, symptom: str) -> list[Control]:
-    """The best matches first. A rare word counts for more, and so does one in a name or symptom."""
-    controls = list(controls_of(config).values())
-    weights = [
-        Counter(index_terms(f"{c.name} {c.symptom} {c.why} {c.evidence} {c.group}"))
-        + Counter(index_terms(f"{c.name} {c.symptom or c.why}"))
-        + Counter(index_terms(c.name))
-        for c in controls
-    ]
-    rarity = {
-        term: log(len(controls) / having)
-        for term in query_terms(symptom)
-        if (having := sum(term in weight for weight in weights))
-    }
-    scores = [sum(weight[term] ** 0.5 * rarity[term] for term in rarity) for weight in weights]
-    ranked = sorted(zip(scores, controls, strict=True), key=lambda pair: -pair[0])
-    return [control for score, control in ranked[:_MATCHES] if score > ranked[0][0] / 2]
 
 
 def _worst(lights: Iterable[Light]) -> Light:

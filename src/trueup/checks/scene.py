@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import datetime, timedelta
 from functools import cached_property
 
 from ..checkout import FOLDER, Checkout
@@ -16,6 +17,8 @@ from ..views.writer import Update
 from .mentions import Prose
 from .workspace import Workspace
 
+LOOKS_BACK = timedelta(days=7)
+
 
 @dataclass
 class Scene:
@@ -27,6 +30,8 @@ class Scene:
     views: Sequence[Update]
     behind: Sequence[str]
     journaled: bool
+    # How far back a missed run is looked for.
+    since: datetime
 
     @cached_property
     def facts(self) -> list[State]:

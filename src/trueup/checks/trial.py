@@ -1,7 +1,7 @@
 """A two-week test of the nine groups, from recorded use. If it fails, the map is shown flat."""
 
 import random
-from collections.abc import Iterable
+from dataclasses import replace
 from datetime import datetime, timedelta
 from typing import Literal
 
@@ -11,7 +11,8 @@ from ..errors import BadInput
 from ..kernel.closeout import DRIFT
 from ..memory.reader import Reader
 from .controls import Control, Group
-from .registry import CONTROLS
+from .registry import CONTROLS, LOG_CONTROLS
+from .scene import Scene
 
 LASTS = timedelta(days=14)
 SAMPLES, SECONDS, OCCASIONS = 5, 30, 3
@@ -53,6 +54,8 @@ class Trial(msgspec.Struct, frozen=True):
 
 
 def start(reader: Reader) -> None:
+    if reader.store.database.read_only:
+        raise BadInput("The store is read-only here. Run the trial outside the sandbox.")
     _keep(reader, _Record(reader.now, reader.ledger.tip.pos))
 
 
@@ -92,13 +95,18 @@ def answer(reader: Reader, group: Group) -> Sample:
     return sample
 
 
-def note(reader: Reader, *, used: bool = False, missed: Iterable[str] = ()) -> None:
-    record = _record(reader)
-    if record and reader.now < record.started + LASTS:
+def note_use(reader: Reader) -> None:
+    if record := _unfinished(reader):
         _count_occasions(reader, record)
-        record.missed.update(missed)
-        record.used |= {f"{reader.now:%j %H}": reader.now} if used else {}
+        record.used[f"{reader.now:%j %H}"] = reader.now
         _keep(reader, record)
+
+
+def note_missed(scene: Scene) -> None:
+    if record := _unfinished(scene.reader):
+        during = replace(scene, since=record.started)
+        record.missed |= {c.name for c in LOG_CONTROLS if c.conditional and any(c.scan(during))}
+        _keep(scene.reader, record)
 
 
 def _count_occasions(reader: Reader, record: _Record) -> None:
@@ -115,10 +123,14 @@ def _count_occasions(reader: Reader, record: _Record) -> None:
 
 
 def _running(reader: Reader) -> _Record:
-    record = _record(reader)
-    if not record or reader.now >= record.started + LASTS:
+    if not (record := _unfinished(reader)):
         raise BadInput("No trial is running. Begin one with trueup controls trial --start.")
     return record
+
+
+def _unfinished(reader: Reader) -> _Record | None:
+    record = _record(reader)
+    return record if record and reader.now < record.started + LASTS else None
 
 
 def _record(reader: Reader) -> _Record | None:

@@ -40,6 +40,7 @@ COMMANDS = {
         "verify": "upkeep",
         "backup": "upkeep",
         "mcp": "serving",
+        "serve": "serving",
         "hook": "hook",
     },
     "For people": {

@@ -12,7 +12,7 @@ from ..checkout import Checkout
 from ..errors import TrueupError
 from ..project import Project
 from ..project.callers import agent_in_environment, agent_name
-from ..project.workspace import Workspace
+from ..project.opening import open_in
 from .output import Printer, say
 
 T = TypeVar("T")
@@ -44,10 +44,10 @@ def caller_name() -> str:
 
 
 def open_project() -> Project:
-    workspace = Workspace(Checkout.find(Path.cwd()), caller_name(), person=is_person())
-    if workspace.journal and sys.stderr.isatty():
-        workspace.journal.watch = _with_progress
-    return click.get_current_context().with_resource(Project(workspace))
+    project = open_in(Checkout.find(Path.cwd()), caller_name(), person=is_person())
+    if project.workspace.journal and sys.stderr.isatty():
+        project.workspace.journal.watch = _with_progress
+    return click.get_current_context().with_resource(project)
 
 
 def free_text(printer: Printer, words: Sequence[str | None]) -> None:

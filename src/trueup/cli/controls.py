@@ -124,7 +124,10 @@ def trial(printer: Printer, start: bool, sample: bool, answer: str | None) -> No
       trueup controls trial --answer intake
     """
     lines: list[str] = []
-    with open_checking().reader() as reader:
+    checking = open_checking()
+    if not (start or sample or answer):
+        checking.note_missed_runs()
+    with checking.reader() as reader:
         if start:
             trials.start(reader)
         if answer:

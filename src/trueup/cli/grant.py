@@ -1,12 +1,15 @@
 """grant."""
 
+import os
 from collections.abc import Callable, Iterator
+from datetime import UTC, datetime
 from typing import Any
 
 import click
 
 from ..kernel.entry import one_line
 from ..kernel.policy import Policy
+from ..kernel.tokens import hash_of, secret_of
 from ..memory.grants import Grant
 from .common import confirm, open_project, why_option
 from .output import Printer, json_option, say
@@ -17,16 +20,25 @@ def _each(name: str, metavar: str, help: str) -> Callable[..., Any]:
 
 
 @click.command()
-@click.option("--scope", "scopes", multiple=True, help="Local sessions have only the scopes named.")
+@click.option("--token", default="", metavar="NAME", help="Issue a token for a server's agent.")
+@click.option("--person", is_flag=True, help="With --token: it is a person's, for the console.")
+@click.option(
+    "--revoke-token", "revoke_tokens", multiple=True, metavar="NAME|ID", help="End a token now."
+)
+@click.option(
+    "--scope", "scopes", multiple=True, help="Local sessions, or the token, have only those named."
+)
 @_each("--add", "SCOPE", "Add a scope. Naming a private domain lets sessions reach it.")
 @_each("--remove", "SCOPE", "Take a scope away.")
-@click.option("--all-scopes", is_flag=True, help="Go back to the twelve scopes.")
+@click.option("--all-scopes", is_flag=True, help="Give the twelve scopes.")
 @_each("--private", "DOMAIN", "Keep a domain out of git, the pages and unnamed scopes.")
 @_each("--public", "DOMAIN", "Undo --private.")
 @_each("--guard", "DOMAIN", "Make writes to a domain proposals, unless there is leave.")
 @_each("--unguard", "DOMAIN", "Undo --guard.")
 @_each("--allow", "DOMAIN", "Give leave to write in a guarded domain. Needs --until.")
-@click.option("--until", metavar="DATE", help="The last day of the leave.")
+@click.option(
+    "--until", metavar="DATE", help="The last day of the leave, or of the token: 90 days on."
+)
 @click.option("--agent", default="", metavar="NAME", help="Give or revoke leave for one agent.")
 @_each("--revoke", "DOMAIN", "End leave early.")
 @click.option(
@@ -45,14 +57,21 @@ def grant(printer: Printer, /, why: str, **options: Any) -> None:
       trueup grant --private payroll
       trueup grant --guard money --allow money --until 2030-01-31
       trueup grant --remove write:facts
+      trueup grant --token reviewer --scope read:facts --scope write:output
     """
-    people, change = open_project().people, Grant(**options)
+    secret = secret_of(os.urandom(24))
+    people, change = open_project().people, Grant(**options, token_hash=hash_of(secret))
     people.require("grant")
     effects = people.preview(change)
     if effects:
         say("\n".join(map(one_line, effects)), aside=True)
         done = people.grant(change, confirm("Make it so?", why))
-        printer.result({"done": done}, ["Done.", *map(one_line, done[len(effects) :])])
+        lines = ["Done.", *map(one_line, done[len(effects) :])]
+        if change.token:
+            say("Done. The token is shown only this once:", aside=True)
+            printer.result({"done": done, "token": secret}, [*lines[1:], secret])
+        else:
+            printer.result({"done": done}, lines)
         return
     policy = people.policy()
     leaves = [
@@ -64,6 +83,7 @@ def grant(printer: Printer, /, why: str, **options: Any) -> None:
         "guarded": sorted(policy.guarded),
         "leave": leaves,
         "trust_period_until": policy.trust_until,
+        "tokens": sorted(policy.tokens.values(), key=lambda token: (token.name, token.until)),
     }
     printer.result(data, map(one_line, _described(policy)))
 
@@ -77,3 +97,5 @@ def _described(policy: Policy) -> Iterator[str]:
         yield f"Leave in {domain} for {agent or 'every agent'}, until {until}"
     if policy.trust_until:
         yield f"New facts are proposals until {policy.trust_until:%Y-%m-%d}"
+    for token in sorted(policy.tokens.values(), key=lambda token: (token.name, token.until)):
+        yield f"{'Expired' if token.until < datetime.now(UTC).date() else 'Valid'}: {token}"

@@ -1,19 +1,21 @@
 """import."""
 
+import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 import click
 import msgspec
 
-from ..adopt.importer import Report
+from ..adopt.importer import Report, Skip
+from ..adopt.items import NO_MEMORY
 from ..kernel.address import namespace_of
 from ..kernel.entry import one_line
 from .common import open_project
 from .output import Printer, counted, json_option
 
-_NAMED = 20
+_NAMED = 3
 
 
 @click.command("import")
@@ -24,7 +26,8 @@ _NAMED = 20
 def import_(printer: Printer, paths: tuple[str, ...], dry_run: bool) -> int:
     """Bring handwritten memory into the log.
 
-    The files are not changed. Importing again adds nothing, and after an edit it updates the entry.
+    Handwritten files are not changed. Importing again adds nothing, and after an edit it updates
+    the entry. In a view, the lines that you typed leave "Not in the log" once they are in it.
 
     \b
     Example:
@@ -46,30 +49,48 @@ def import_(printer: Printer, paths: tuple[str, ...], dry_run: bool) -> int:
 
 
 def _lines(report: Report, dry_run: bool) -> Iterator[str]:
-    if dry_run:
-        for item in report.items:
-            yield f"{item.path}:{item.line}: {item.result} {item.ref.partition('@')[0]}"
     refused = report.refused
-    passed_over = [skip for skip in report.skipped if skip not in refused]
-    for skip in passed_over if dry_run else passed_over[:_NAMED]:
-        yield f"{skip.path}:{skip.line}: skipped: {skip.reason}"
-    if passed_over[_NAMED:] and not dry_run:
-        yield f"{len(passed_over) - _NAMED:,} more were skipped. --dry-run lists them all."
-    yield from (f"{s.path}:{s.line}: refused ({s.code}): {s.reason}" for s in refused)
-    results = Counter(item.result for item in report.items)
-    results.update(skipped=len(passed_over), refused=len(refused))
-    summary = ", ".join(f"{n:,} {result}" for result, n in results.items() if n) or "nothing found"
-    verb = "Would import" if dry_run else "Imported"
-    yield f"{verb} {counted(len(report.files), 'file')}: {summary}."
+    skipped = [skip for skip in report.skipped if not skip.refused]
     new = [item for item in report.items if item.result != "unchanged"]
-    kinds = Counter(_kind(namespace_of(item.ref), item.status) for item in new)
-    if kinds:
+    if dry_run:
+        listed = [(i.path, i.line, f"{i.result} {i.ref.partition('@')[0]}") for i in new]
+        listed += ((skip.path, skip.line, f"skipped: {skip.reason}") for skip in skipped)
+        yield from (f"{path}:{line}: {what}" for path, line, what in sorted(listed))
+    news = [skip for skip in skipped if skip.reason not in NO_MEMORY]
+    results = Counter(item.result for item in report.items)
+    results.update(skipped=len(news), refused=len(refused))
+    summary = ", ".join(f"{n:,} {result}" for result, n in results.items() if n)
+    files = report.files[0] if len(report.files) == 1 else counted(len(report.files), "file")
+    yield f"{'Would import' if dry_run else 'Imported'} {files}: {summary or 'no entries found'}."
+    if kinds := Counter(_kind(namespace_of(item.ref), item.status) for item in new):
         yield f"By kind: {', '.join(f'{kind} {n:,}' for kind, n in kinds.most_common())}."
     if frozen := sum(item.status == "frozen" for item in new):
-        yield f"{frozen:,} arrive frozen, being past their window. See trueup reactivate --help."
+        arrive = counted(frozen, "decision arrives", "decisions arrive")
+        yield f"{arrive} frozen by age. To thaw one or keep it as a fact: trueup reactivate REF"
+    if results["proposed"]:
+        yield "What is proposed takes effect once a person approves it: trueup review"
+    yield from _by_reason("Skipped", () if dry_run else news)
+    yield from _by_reason("Refused", refused)
     if report.gone:
-        refs = ", ".join(report.gone[:_NAMED]) + (" and more" if report.gone[_NAMED:] else "")
-        yield f"No longer in their file, so retire them if they no longer hold: {refs}"
+        yield f"No longer in the file, but still in the log: {some_of(report.gone)}"
+        yield "To retire what no longer holds: trueup remember ADDRESS --retire --replace REF"
+
+
+def _by_reason(verb: str, skips: Iterable[Skip]) -> Iterator[str]:
+    groups: dict[str, list[str]] = {}
+    for skip in skips:
+        # Reasons that differ only in a line number are one reason.
+        reason = re.sub(r"by line \d+", "by another line", skip.reason)
+        groups.setdefault(reason, []).append(f"{skip.path}:{skip.line}")
+    for reason, places in groups.items():
+        # Each refusal is for someone to mend, so each is named.
+        where = ", ".join(places) if verb == "Refused" else some_of(places)
+        yield f"{verb} {where}: {reason}"
+
+
+def some_of(names: Sequence[str]) -> str:
+    more = f" and {len(names) - _NAMED:,} more" if names[_NAMED:] else ""
+    return ", ".join(names[:_NAMED]) + more
 
 
 def _kind(namespace: str, status: str) -> str:

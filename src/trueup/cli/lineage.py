@@ -15,7 +15,7 @@ from .output import Printer, counted, json_option, say, styled
 
 
 def open_lineage() -> Lineage:
-    return Lineage(open_project().workspace)
+    return open_project().lineage
 
 
 def show(printer: Printer, data: Mapping[str, object], lines: Iterable[text.Line]) -> None:

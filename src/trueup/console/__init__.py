@@ -3,28 +3,44 @@
 from collections.abc import Collection
 
 from starlette.applications import Starlette
-from starlette.concurrency import run_in_threadpool
-from starlette.requests import Request
-from starlette.responses import PlainTextResponse, RedirectResponse, Response
 from starlette.routing import Route
 
-from .gate import BASE, HEADERS, Authenticate, Gate, keep_token, token_in
+from . import actions, pages
+from .gate import BASE, Authenticate, Gate
+from .site import Site
 
 
 def create(authenticate: Authenticate, hosts: Collection[str]) -> Starlette:
     """`authenticate` gives a Project that acts as a person, and stays the one to close it."""
-    gate = Gate(authenticate, frozenset(host.lower() for host in hosts))
-
-    async def page(request: Request) -> Response:
-        gate.check_host(request)
-        offered = request.query_params.get("token")
-        project = await run_in_threadpool(gate.admit, offered or token_in(request))
-        if not project:
-            return PlainTextResponse("Open the link that trueup serve printed.", 401, HEADERS)
-        if offered:
-            response = RedirectResponse(f"{BASE}/", 303, HEADERS)
-            keep_token(request, response, offered)
-            return response
-        return PlainTextResponse(str(await run_in_threadpool(project.brief)), 200, HEADERS)
-
-    return Starlette(routes=[Route("/", page), Route(f"{BASE}/", page)])
+    site = Site(Gate(authenticate, frozenset(host.lower() for host in hosts)))
+    shown = {
+        "": pages.now,
+        "entry": pages.entry,
+        "review": pages.review,
+        "undo": pages.undo,
+        "checks": pages.checks,
+        "shadow": pages.shadow,
+        "activity": pages.activity,
+    }
+    done = {
+        "answer": actions.answer,
+        "thaw": actions.thaw,
+        "settle": actions.settle,
+        "undo": actions.undo,
+        "shadow": actions.compare,
+    }
+    return Starlette(
+        routes=[
+            Route("/", site.guarded(site.enter)),
+            Route(BASE, site.guarded(site.enter)),
+            Route(f"{BASE}/static/{{name}}", site.guarded(site.asset)),
+            Route(f"{BASE}/sign-in", site.guarded(site.sign_in), methods=["POST"]),
+            Route(f"{BASE}/sign-out", site.guarded(site.sign_out), methods=["POST"]),
+            *(Route(f"{BASE}/{path}", site.serving(page)) for path, page in shown.items()),
+            *(
+                Route(f"{BASE}/{path}", site.serving(action), methods=["POST"])
+                for path, action in done.items()
+            ),
+            Route(f"{BASE}/{{rest:path}}", site.serving(pages.missing)),
+        ]
+    )

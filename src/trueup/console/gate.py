@@ -3,7 +3,7 @@
 import hmac
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
-from urllib.parse import parse_qsl, quote, unquote, urlsplit
+from urllib.parse import parse_qsl, quote, unquote
 
 from starlette.datastructures import ImmutableMultiDict
 from starlette.exceptions import HTTPException
@@ -21,12 +21,14 @@ BASE = "/console"
 MAX_FORM_BYTES = 256 * 1024
 HEADERS = {
     "Content-Security-Policy": "default-src 'none'; style-src 'self'; script-src 'self';"
-    " img-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
+    " img-src 'self'; connect-src 'self'; form-action 'self'; base-uri 'none';"
+    " frame-ancestors 'none'",
     "Cross-Origin-Opener-Policy": "same-origin",
     "Cross-Origin-Resource-Policy": "same-origin",
     "Referrer-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
 }
+WRONG_HOST = "The console does not answer to this name. Use the link that trueup serve printed."
 _MAX_TOKEN = 1024
 
 
@@ -35,14 +37,10 @@ class Gate:
     authenticate: Authenticate
     hosts: Collection[str]
 
-    def check_host(self, request: Request) -> None:
+    def answers_to(self, request: Request) -> bool:
         """A host that is listed without a port is allowed on any."""
-        host = _host(request)
-        name, _, port = host.rpartition(":")
-        if host not in self.hosts and not (port.isdecimal() and name in self.hosts):
-            raise HTTPException(
-                421, "The console does not answer to this name. Use the link from trueup serve."
-            )
+        name, port = _name_and_port(request)
+        return name in self.hosts or f"{name}:{port}" in self.hosts
 
     def admit(self, token: str) -> Project | None:
         return self.authenticate(token) if 0 < len(token) <= _MAX_TOKEN else None
@@ -95,6 +93,11 @@ def _host(request: Request) -> str:
     return request.headers.get("host", "").lower()
 
 
+def _name_and_port(request: Request) -> tuple[str, str]:
+    name, _, port = _host(request).rpartition(":")
+    return (name, port) if port.isdecimal() else (_host(request), "")
+
+
 def _cookie(request: Request) -> str:
     """One for each port, so that two projects can be open side by side."""
-    return f"trueup{urlsplit(f'//{_host(request)}').port or ''}"
+    return f"trueup{_name_and_port(request)[1]}"

@@ -39,12 +39,11 @@ class Journal:
     def mend(self) -> Mended:
         """Take in this checkout's files, and write again whatever has gone missing from them."""
         branch, lane = self.catch_up()
-        taken, damaged = self._incoming.take_everything(self.watch, self.held)
-        deleted = self.folder.tracked("--deleted")
+        taken, changes = self._incoming.take_everything(self.watch, self.held)
         with self._memory.reading() as ledger:
-            if damaged or deleted:
+            if changes.damaged or changes.deleted:
                 self._committed.doubt()
-            rows = self._committed.lacks(ledger, self.folder, disregarding=deleted)
+            rows = self._committed.lacks(ledger, self.folder, disregarding=changes.deleted)
             return Mended(taken, missing.write(ledger, self.folder, rows, branch, lane))
 
     def write_missing(self) -> int:

@@ -60,8 +60,8 @@ class Committed:
         contents = repository.blobs([blob for _, blob in files])
         return [(name, content) for (name, _), content in zip(files, contents, strict=True)], gone
 
-    def names(self) -> Collection[str]:
-        return self._notes.all(_FILES).keys()
+    def among(self, names: Sequence[str]) -> set[str]:
+        return set(self._notes.some(_FILES, names))
 
     @contextmanager
     def landing(self, ledger: Ledger) -> Iterator[None]:
@@ -80,8 +80,7 @@ class Committed:
         rows = log.by_id(list(noted))
         rows |= {r.event.id: r for r in log.after(self._checked()) if travels(r.event, anywhere)}
         names = folder.names_of(list(rows))
-        committed = self._notes.some(_FILES, [name for some in names.values() for name in some])
-        intact = committed.keys() - disregarding
+        intact = self.among([name for some in names.values() for name in some]) - set(disregarding)
         rows = {i: row for i, row in rows.items() if intact.isdisjoint(names.get(i, ()))}
         self._notes.forget(_UNLANDED, [i for i in noted if i not in rows])
         self._notes.put(_UNLANDED, {i: "" for i in rows if i not in noted})

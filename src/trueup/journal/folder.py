@@ -25,7 +25,10 @@ _EVENTS_PER_FILE = 500
 
 class Changes(NamedTuple):
     lines: list[Line]
+    # Those that no longer differ from the default branch's are among these.
     gone: list[str]
+    # Git tracks these, and the work tree lacks them.
+    deleted: set[str]
     # A file no longer holds an event that it once did.
     damaged: bool
 
@@ -89,22 +92,26 @@ class Folder:
         paths = repository.text("ls-files", "-z", state, "--", f":(literal){folder}").split("\0")
         return {path.removeprefix(folder) for path in paths if path}
 
-    def read_changes(self, *, again: Collection[str] = (), but: Collection[str] = ()) -> Changes:
-        """Read each file that is new, changed or wanted `again`."""
+    def read_changes(self, trusted: Sequence[str], again: Collection[str] = ()) -> Changes:
+        """Read each file that is new, changed or wanted `again`, unless a trusted ref has it so."""
         before, again = self._notes.all(self._seen), set(again)
-        now = {name: signature(f"{self._path}/{name}") for name in self.names() if name not in but}
+        names, modified = self._unlike(trusted)
+        marks = {name: signature(f"{self._path}/{name}") for name in names}
+        now = {name: mark for name, mark in marks.items() if mark}
         changed = {n: mark for n, mark in now.items() if before.get(n) != mark or n in again}
         read = {name: lines.parse(f"{JOURNAL}/{name}", self._content(name)) for name in changed}
         sound = {n: ids_in(x for x in read[n] if x.event and is_intact(x.event)) for n in read}
         faulty = {name for name, ids in sound.items() if read[name][len(ids) :]}
-        doubted = {name: set(sound[name]) for name in read if name in before or name in faulty}
+        known = before.keys() | faulty | modified
+        doubted = {name: set(sound[name]) for name in read if name in known}
         self.note_filed(list(sound.items()))
         gone = [name for name in before if name not in now]
         self._notes.forget(self._seen, gone)
         # A faulty file is read and reported until it is mended.
         self._notes.put(self._seen, changed | dict.fromkeys(faulty, ""))
         found = [line for some in read.values() for line in some]
-        return Changes(found, gone, bool(doubted) and self._unfile(doubted))
+        deleted = self.tracked("--deleted") if len(now) < len(marks) else set()
+        return Changes(found, gone, deleted, bool(doubted) and self._unfile(doubted))
 
     def start_over(self) -> None:
         self._notes.forget(self._seen, list(self._notes.all(self._seen)))
@@ -126,6 +133,22 @@ class Folder:
                     kept.append(lines.render([after])[:-1] + line[len(line.rstrip()) :])
             if (after_all := b"".join(kept)) != content:
                 self._replace(name, after_all)
+
+    def _unlike(self, refs: Sequence[str]) -> tuple[list[str], set[str]]:
+        """The files that may differ from those of the first ref, and those that both have."""
+        repository, folder = self._checkout.repository, f"{self._checkout.prefix}{JOURNAL}/"
+        commit = next(filter(None, repository.object_ids(refs)), "") if repository else ""
+        if not (repository and commit):
+            return self.names(), set()
+        options = "-z", "--name-status", commit, "--", f":(literal){folder}"
+        fields = repository.text("diff-index", *options).split("\0")
+        states = {
+            p.removeprefix(folder): s for s, p in zip(fields[::2], fields[1::2], strict=False)
+        }
+        names = sorted(
+            n for n in states.keys() | self.tracked("--others") if n.endswith(lines.SUFFIX)
+        )
+        return names, {name for name, state in states.items() if state == "M"}
 
     def _unfile(self, holds: dict[str, set[str]]) -> bool:
         """Note that these files hold no events but these. Returns whether that is news."""

@@ -72,18 +72,18 @@ class Incoming:
         with self._memory.reading():
             self._notes.put(_LOOKED, dict.fromkeys(self._notes.all(_LOOKED), ""))
 
-    def take_everything(self, watch: Watch, held: list[Held]) -> tuple[int, bool]:
-        """Returns how many events were new, and whether a file has lost any."""
+    def take_everything(self, watch: Watch, held: list[Held]) -> tuple[int, Changes]:
+        """Returns how many events were new, and what had changed in the work tree."""
         look, repository = self.catch_up(watch, held), self._checkout.repository
         with self._memory.writing() as ledger, _collector_paused():
             intakes = [self._take_committed(ledger, repository, look, watch)] if repository else []
             # With git, only a commit on the default branch vouches for a person's decision.
-            changes = self._folder.read_changes(again=_held_names(ledger))
+            changes = self._folder.read_changes(look.trusted, _held_names(ledger))
             intakes.append(self._take_changes(ledger, look, changes, watch, trusted=not repository))
             if repository:
                 self._follow_rename(ledger, repository, look.lane)
         held += (line for intake in intakes for line in intake.held)
-        return sum(intake.taken for intake in intakes), changes.damaged
+        return sum(intake.taken for intake in intakes), changes
 
     def _holds(self, look: Look, branch: str) -> bool:
         repository = self._checkout.repository
@@ -108,7 +108,7 @@ class Incoming:
             if repository:
                 held += self._take_committed(ledger, repository, look, watch).held
             if fresh:
-                changes = self._folder.read_changes(but=self._committed.names())
+                changes = self._folder.read_changes(look.trusted)
                 held += self._take_changes(ledger, look, changes, watch, trusted=True).held
             elif repository:
                 self._follow_rename(ledger, repository, look.lane)
@@ -152,7 +152,7 @@ class Incoming:
             strayed = look.lane == MAINLINE and look.branch and event.branch != look.branch
             return event.branch if strayed else look.lane
 
-        gone = set(changes.gone).difference(self._committed.names()) if changes.gone else ()
+        gone = set(changes.gone) - self._committed.among(changes.gone)
         forget_files(ledger, (f"{JOURNAL}/{name}" for name in gone))
         return take_in(ledger, changes.lines, lane_of, trusted=trusted, watch=watch)
 

@@ -14,11 +14,14 @@ class Caller(msgspec.Struct, frozen=True):
     """Who is calling, and from where."""
 
     agent: str
+    # What its contexts are bound to: a checkout's path or, on a server, its token.
     checkout: str = ""
     branch: str = ""
     # Where this caller's facts go: the mainline, or its branch.
     lane: str = MAINLINE
     person: bool = False
+    # The hash of the token that it presented to a server.
+    token: str = ""
 
 
 class Session(msgspec.Struct, omit_defaults=True):

@@ -203,12 +203,8 @@ def replay(history: Sequence[tuple[Event, str]]) -> tuple[Heads, list[Ended]]:
         lane = lanes[event.id]
         if lane == DROPPED or (event.id in gone and event.kind in VERSIONS):
             continue
-        # Another clone may have replaced the same version at a higher seq and an earlier time.
-        for old in filter(None, map(ended.get, event.parents)):
-            if event.at < old.at and ended_by(
-                event, (old.head,), advance((old.head,), event, lane)
-            ):
-                ended[old.head.event.id] = old._replace(at=event.at)
+        for parent in filter(ended.__contains__, event.parents):
+            ended[parent] = _replaced_again(ended[parent], event, lane)
         before, heads = heads, advance(heads, event, lane)
         ended.update((old.head.event.id, old) for old in ended_by(event, before, heads))
     seqs = Counter(event.seq for event in events if event.kind in VERSIONS)
@@ -245,6 +241,14 @@ def lanes_now(history: Sequence[tuple[Event, str]]) -> dict[str, str]:
         if lanes[event.id] == MAINLINE and event.kind != "erase":
             lanes.update((parent, MAINLINE) for parent in event.parents if parent in lanes)
     return lanes
+
+
+def _replaced_again(old: Ended, event: Event, lane: str) -> Ended:
+    """Another clone may have replaced or hidden it at a higher seq and yet an earlier time."""
+    for head in advance((old.head,), event, lane):
+        if head.event is old.head.event:
+            return old._replace(head=head, alone=old.alone and head == old.head)
+    return old._replace(at=min(old.at, event.at))
 
 
 def _substance(head: Head) -> tuple[object, ...]:

@@ -11,6 +11,7 @@ from typing import Literal
 from .address import POLICY
 from .constitution import SCOPES, TRUST_PERIOD
 from .heads import Head
+from .tokens import BadToken, Token, token_in
 from .words import WordMatcher
 
 Tier = Literal["block", "prompt"]
@@ -56,6 +57,8 @@ class Policy:
         self.promoted: list[Head] = []
         self.trust_until: datetime | None = None
         self.constitution = ""
+        # By hash. Those that have expired are still here.
+        self.tokens: dict[str, Token] = {}
         self._grants: list[frozenset[str]] = []
         for head in heads:
             if head.live:
@@ -78,6 +81,12 @@ class Policy:
             now.date() <= self.leaves.get((domain, name), date.min) for name in ("", agent)
         )
 
+    def token(self, hashed: str, now: datetime) -> Token:
+        token = self.tokens.get(hashed)
+        if token is None or token.until < now.date():
+            raise BadToken
+        return token
+
     def is_building_trust(self, now: datetime) -> bool:
         return self.trust_until is not None and now < self.trust_until
 
@@ -98,6 +107,9 @@ class Policy:
                 )
             case "scopes":
                 self._grants.append(frozenset(text.split()))
+            case "token":
+                hashed, token = token_in(event)
+                self.tokens[hashed] = token
             case "trust":
                 self.trust_until = max(self.trust_until or event.at, event.at + TRUST_PERIOD)
             case "audit":

@@ -22,6 +22,7 @@ _TOKENS = (
     ("a Slack webhook", "hooks.slack", r"hooks\.slack\.com/services/(?:\w{1,20}/){2}\w{20,}"),
     ("a Discord webhook", "/webhooks/", r"discord(?:app)?\.com/api/webhooks/\d{1,20}/[\w-]{40,}"),
     ("a Stripe key", "k_live_ k_test_ whsec_", r"(?:[sr]k_(?:live|test)|whsec)_[A-Za-z0-9]{16,}"),
+    ("a trueup token", "trueup_", r"trueup_[0-9a-f]{32,}"),
     ("an npm token", "npm_", r"npm_[A-Za-z0-9]{30,}"),
     ("a PyPI token", "pypi-Ag", r"pypi-Ag[\w-]{30,}"),
     ("a Hugging Face token", "hf_", r"hf_[A-Za-z0-9]{30,}"),

@@ -14,12 +14,13 @@ from .heads import erased
 from .personal import find_personal_data
 from .policy import CONSTITUTION, Policy
 from .refusal import Refusal
+from .tokens import TOKENS
 
 
 def travels(event: Event, policy: Policy) -> bool:
     namespace, domain, _ = event.address.split("/", 2)
     if namespace == POLICY:
-        return event.address != CONSTITUTION
+        return not _stays_in_its_store(event.address)
     unclassified = "classification" in (event.decided if event.kind == "reject" else event.awaits)
     bookkeeping = event.kind == "move" and not event.decided
     return namespace in JOURNALED and not (domain in policy.private or unclassified or bookkeeping)
@@ -38,7 +39,8 @@ def malformed(event: Event) -> str | None:
     except BadInput:
         known = False
     else:
-        known = known or (namespace == POLICY and len(rest) == 2 and event.address != CONSTITUTION)
+        is_policy = namespace == POLICY and len(rest) == 2
+        known = known or (is_policy and not _stays_in_its_store(event.address))
     return None if known else "Its address is not one that a journal can hold."
 
 
@@ -66,3 +68,7 @@ def loses_text(accepted: Iterable[Event], others: Iterable[Event] = ()) -> set[s
     for event in (inert | {event.id: event for event in accepted}).values():
         by_address[event.address].append(event)
     return {event_id for events in by_address.values() for event_id in erased(events)}
+
+
+def _stays_in_its_store(address: str) -> bool:
+    return address == CONSTITUTION or address.startswith(TOKENS)

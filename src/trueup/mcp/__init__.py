@@ -1,5 +1,6 @@
 """The MCP server. It parses, calls and prints, and holds no rule."""
 
+from collections.abc import Awaitable, Callable, Iterable
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -16,7 +17,7 @@ from ..kernel.entry import one_line
 from ..kernel.reply import Refused
 from ..project import Project
 from ..project.callers import client_name
-from ..project.workspace import Workspace
+from ..project.opening import open_in
 from .arguments import unknown_arguments
 from .tools import TOOLS, Arguments
 
@@ -26,49 +27,61 @@ _INSTRUCTIONS = (
     " remember."
 )
 
+Request = ServerRequestContext[Any]
 
-class _Tools:
+
+class _InCheckout:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self._project: Project | None = None
 
-    async def list(self, *_: object) -> types.ListToolsResult:
-        return types.ListToolsResult(tools=[_described(name) for name in TOOLS])
-
-    async def call(
-        self, request: ServerRequestContext[Any], params: types.CallToolRequestParams
-    ) -> types.CallToolResult:
+    async def call(self, request: Request, name: str, arguments: Arguments) -> str:
         client = request.session.client_params
         agent = client_name(client.client_info.name if client else "")
+        # Opened on first use, so that a server started before `init` works after it.
+        self._project = self._project or open_in(Checkout.find(self._folder), agent)
+        self._project.workspace.agent = agent
+        return answer(self._project, name, arguments)
+
+
+def answer(project: Project, name: str, arguments: Arguments) -> str:
+    if name not in TOOLS:
+        raise BadInput(f"There is no such tool. Use {', '.join(TOOLS)}.")
+    unknown = unknown_arguments(name, arguments)
+    reply = TOOLS[name].call(project, arguments)
+    if unknown:
+        reply.notes.append(f"{name} has no argument {', '.join(unknown)}.")
+    return str(reply)
+
+
+def server(folder: Path) -> Server[Any]:
+    return server_of(lambda _: TOOLS, _InCheckout(folder).call)
+
+
+def server_of(
+    listed: Callable[[Request], Iterable[str]],
+    call: Callable[[Request, str, Arguments], Awaitable[str]],
+) -> Server[Any]:
+    async def list_tools(request: Request, _: object) -> types.ListToolsResult:
+        return types.ListToolsResult(tools=[_described(name) for name in listed(request)])
+
+    async def call_tool(
+        request: Request, params: types.CallToolRequestParams
+    ) -> types.CallToolResult:
         try:
-            text, failed = self._answer(agent, params.name, params.arguments or {}), False
+            text, failed = await call(request, params.name, params.arguments or {}), False
         except Refused as refused:
             text, failed = str(refused.reply), True
         except TrueupError as error:
             text, failed = one_line(f"error ({error.code}): {error}"), True
         return types.CallToolResult(content=[types.TextContent(text=text)], is_error=failed)
 
-    def _answer(self, agent: str, name: str, arguments: Arguments) -> str:
-        if name not in TOOLS:
-            raise BadInput(f"There is no such tool. Use {', '.join(TOOLS)}.")
-        # Opened on first use, so that a server started before `init` works after it.
-        self._project = self._project or Project(Workspace(Checkout.find(self._folder), agent))
-        self._project.workspace.agent = agent
-        unknown = unknown_arguments(name, arguments)
-        reply = TOOLS[name].call(self._project, arguments)
-        if unknown:
-            reply.notes.append(f"{name} has no argument {', '.join(unknown)}.")
-        return str(reply)
-
-
-def server(folder: Path) -> Server[Any]:
-    tools = _Tools(folder)
     return Server(
         "trueup",
         version=version("trueup"),
         instructions=_INSTRUCTIONS,
-        on_list_tools=tools.list,
-        on_call_tool=tools.call,
+        on_list_tools=list_tools,
+        on_call_tool=call_tool,
     )
 
 

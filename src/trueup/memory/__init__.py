@@ -80,6 +80,7 @@ class Memory:
     def decide(self, caller: Caller, action: str, why: str, act: Callable[[Ledger, Desk], T]) -> T:
         """A person's decision. `action` completes "Only a person can"."""
         with self.writing() as ledger:
+            access_of(caller, ledger.policy)  # Its token may have been revoked since it came in.
             desk = Desk(caller, action, why, ledger.tip.seq, ledger.now, ledger.entropy())
             result = act(ledger, desk)
             ledger.append(desk.arrivals)

@@ -7,9 +7,11 @@ import msgspec
 from msgspec.structs import replace
 
 from ..errors import BadInput, NewerFormat
+from ..kernel.address import POLICY
 from ..kernel.events import FORMAT, Event, encode, is_intact, link
 from ..kernel.people import Arrival
 from ..kernel.policy import private_address
+from ..kernel.tokens import TOKENS
 from ..kernel.travel import loses_text
 from .ledger import Ledger
 
@@ -63,8 +65,11 @@ def parse(content: bytes, name: str) -> list[Arrival]:
 
 
 def restore(ledger: Ledger, arrivals: list[Arrival]) -> Ledger:
-    """Replace the log. What is erased stays erased, and a private domain stays private."""
-    marks = ledger.store.log.histories([*map(private_address, ledger.policy.private)]).values()
+    """Replace the log. What is erased, private or revoked stays so, and tokens go on working."""
+    decided = {head.event.address for head in ledger.store.heads.in_namespace(POLICY)}
+    tokens = sorted(address for address in decided if address.startswith(TOKENS))
+    private = map(private_address, ledger.policy.private)
+    marks = ledger.store.log.histories([*private, *tokens]).values()
     kept = [(row.event, row.lane) for history in marks for row in history]
     rows = _erasing(_with(arrivals, kept), ledger)
     ledger.store.database.reset()

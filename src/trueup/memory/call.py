@@ -1,6 +1,7 @@
 """One call by one session: what has changed for it, what it is shown, and its next context."""
 
 from collections.abc import Iterable, Sequence
+from datetime import UTC, datetime
 from functools import cached_property
 
 from ..kernel.address import domain_of, namespace_of
@@ -27,6 +28,7 @@ from ..kernel.policy import Policy
 from ..kernel.refusal import Refusal
 from ..kernel.reply import Reply, Section
 from ..kernel.scopes import Access
+from ..kernel.tokens import BadToken
 from .ledger import Ledger
 from .reader import Reader, Row, lean
 
@@ -35,9 +37,16 @@ _NEW_FACTS_SHOWN = 5
 
 
 def access_of(caller: Caller, policy: Policy, layers: Sequence[frozenset[str]] = ()) -> Access:
+    """Asked inside each transaction, so that a token stops working the moment it is revoked."""
+    granted = policy.grants
+    if caller.token:
+        token = policy.token(caller.token, datetime.now(UTC))
+        if token.person != caller.person:
+            raise BadToken
+        granted = (token.scopes,)
     if caller.person:
         return Access((SCOPES, *layers))
-    return Access((*policy.grants, *layers), policy.private)
+    return Access((*granted, *layers), policy.private)
 
 
 def length(entries: Iterable[Entry]) -> int:

@@ -1,5 +1,6 @@
-"""Changing policy: scopes, private and guarded domains, the trust period and the word list."""
+"""Changing policy: scopes, tokens, private and guarded domains, the trust period and the word list."""
 
+import re
 from collections.abc import Sequence
 
 import msgspec
@@ -14,17 +15,20 @@ from ..kernel.heads import Head, State, age_counts_from
 from ..kernel.people import Desk
 from ..kernel.policy import Tier
 from ..kernel.scopes import parse_scopes
+from ..kernel.tokens import TOKENS, USUAL_LIFE, Token, token_address, token_data
 from ..kernel.words import WordMatcher, normalize
 from ..kernel.writes import parse_date
 from .ledger import Ledger
 from .lookups import policy_state
 from .reader import Reader
 
+_HOLDER = re.compile(r"\w[\w.-]{0,63}")
+
 
 class Grant(msgspec.Struct, frozen=True, kw_only=True):
     """Changes to policy. What is left out stays as it is."""
 
-    # What local sessions start with: exactly these, or what they have with more or fewer.
+    # What local sessions start with, or a new token: these, with more or fewer.
     scopes: Sequence[str] = ()
     all_scopes: bool = False
     add: Sequence[str] = ()
@@ -39,6 +43,12 @@ class Grant(msgspec.Struct, frozen=True, kw_only=True):
     agent: str = ""
     revoke: Sequence[str] = ()
     trust_period: bool | None = None
+    # A new token: its holder's name and its secret's hash. It takes the scopes and `until` above.
+    token: str = ""
+    token_hash: str = ""
+    person: bool = False
+    # By name or by id.
+    revoke_tokens: Sequence[str] = ()
 
 
 class Rehearsal(msgspec.Struct, frozen=True):
@@ -52,7 +62,10 @@ class Rehearsal(msgspec.Struct, frozen=True):
 
 def grant(ledger: Ledger, desk: Desk, change: Grant) -> list[str]:
     """Returns what it does, a line for each decision."""
-    done = _grant_scopes(ledger, desk, change)
+    if change.person and not change.token:
+        raise BadInput("--person is for a new token. Add --token NAME.")
+    done = _revoke_tokens(ledger, desk, change.revoke_tokens)
+    done += (_issue_token if change.token else _grant_scopes)(ledger, desk, change)
     for domain in map(parse_domain, change.private):
         desk.set_policy(policy_state(ledger, addresses.private_address(domain)), "classification")
         done.append(f"{domain} is private: out of the journal, the views and unnamed scopes.")
@@ -115,23 +128,62 @@ def parse_word(text: str) -> str:
 def _grant_scopes(ledger: Ledger, desk: Desk, change: Grant) -> list[str]:
     if not (change.scopes or change.all_scopes or change.add or change.remove):
         return []
-    held = frozenset.intersection(*ledger.policy.grants)
+    text = _scopes_asked(change, frozenset.intersection(*ledger.policy.grants))
+    desk.set_policy(policy_state(ledger, addresses.LOCAL_SCOPES), "pre-authorization", text)
+    return [f"Local sessions have: {text or 'no scopes'}."]
+
+
+def _scopes_asked(change: Grant, held: frozenset[str]) -> str:
     scopes = SCOPES if change.all_scopes else parse_scopes(change.scopes) or held
     removed = parse_scopes(change.remove)
     if unheld := sorted(removed - scopes):
         raise BadInput(
-            f"Local sessions are not granted {unheld[0]} as such. To keep them out of one domain,"
-            " make it private."
+            f"{unheld[0]} is not granted as such. To keep agents out of one domain, make it"
+            " private."
         )
-    text = " ".join(sorted((scopes | parse_scopes(change.add)) - removed))
-    desk.set_policy(policy_state(ledger, addresses.LOCAL_SCOPES), "pre-authorization", text)
-    return [f"Local sessions have: {text or 'no scopes'}."]
+    return " ".join(sorted((scopes | parse_scopes(change.add)) - removed))
+
+
+def _issue_token(ledger: Ledger, desk: Desk, change: Grant) -> list[str]:
+    name, today = change.token, ledger.now.date()
+    if not _HOLDER.fullmatch(name):
+        raise BadInput(
+            f"{quoted(name)} cannot name a token. Use up to 64 letters, digits, dots and dashes."
+        )
+    scopes = _scopes_asked(change, frozenset())
+    if change.person and scopes:
+        raise BadInput("A person reaches everything. Leave out the scopes, or --person.")
+    if any(t.name == name and t.person != change.person for t in ledger.policy.tokens.values()):
+        raise BadInput(f"An agent and a person cannot both be {name}. Choose another name.")
+    if (until := parse_date(change.until) if change.until else today + USUAL_LIFE) < today:
+        raise BadInput(f"{until} has passed. Give the last day on which the token works.")
+    address = token_address(change.token_hash)
+    data = token_data(change.token_hash, person=change.person)
+    current = policy_state(ledger, address)
+    desk.set_policy(current, "pre-authorization", scopes, owner=name, until=until, data=data)
+    token = Token(
+        address.removeprefix(TOKENS), name, change.person, frozenset(scopes.split()), until
+    )
+    return [f"New: {token}"]
+
+
+def _revoke_tokens(ledger: Ledger, desk: Desk, names: Sequence[str]) -> list[str]:
+    tokens = ledger.policy.tokens.values()
+    for name in names:
+        if not any(name in (token.name, token.id) for token in tokens):
+            raise BadInput(f"No token has the name or id {quoted(name)}. trueup grant lists them.")
+    revoked = [token for token in tokens if token.name in names or token.id in names]
+    for token in revoked:
+        desk.end_policy(policy_state(ledger, TOKENS + token.id), "pre-authorization")
+    return [f"Revoked: {token}" for token in revoked]
 
 
 def _grant_leave(ledger: Ledger, desk: Desk, change: Grant) -> list[str]:
     done, who = [], change.agent or "Every agent"
     guarded = ledger.policy.guarded | {*map(parse_domain, change.guard)}
-    if bool(change.allow) != bool(change.until):
+    if change.allow and change.token:
+        raise BadInput("A token and leave each have their own --until. Grant one at a time.")
+    if bool(change.allow) != bool(change.until) and not change.token:
         raise BadInput("Leave needs both a domain and an expiry: --allow DOMAIN --until DATE.")
     for domain in map(parse_domain, change.allow):
         if domain not in guarded:

@@ -9,22 +9,23 @@ from typing import TYPE_CHECKING, Self
 from msgspec.structs import replace
 
 from ..errors import BadInput
-from ..kernel.address import parse_address, parse_place
+from ..kernel.address import parse_place
 from ..kernel.constitution import MAX_QUERY
 from ..kernel.context import Caller
 from ..kernel.remarks import Remark
 from ..kernel.reply import Reply
 from ..kernel.writes import Write
 from ..memory.recall import Flag, Question
-from ..store.log import Filter
 from .reminders import reminders
 from .workspace import Workspace
 
 if TYPE_CHECKING:
     from ..adopt.importer import Report as ImportReport
+    from ..lineage.why import Why
     from ..memory.history import Record
     from ..memory.integrity import Verdict
     from .checking import Checking
+    from .lineage import Lineage
     from .people import People
     from .shadow import Shadow
     from .sync import Report as SyncReport
@@ -63,6 +64,13 @@ class Project:
         from .checking import Checking
 
         return Checking(self.workspace.checkout, self.workspace)
+
+    @property
+    def lineage(self) -> "Lineage":
+        """Looking back: impact, the filtered log, diffs, activity, bisect and undo."""
+        from .lineage import Lineage
+
+        return Lineage(self.workspace)
 
     def brief(
         self, task: str = "", *, context: str | None = None, at: int | date | str | None = None
@@ -159,12 +167,13 @@ class Project:
         self, address: str | None = None, *, within: str | None = None, limit: int = 20
     ) -> "list[Record]":
         """The latest events, newest first."""
-        from ..memory.history import history
+        from .lineage import Only
 
-        entry = parse_address(address.partition("@")[0]) if address else None
-        only = Filter(entry, *(parse_place(within) if within else ()))
-        with self.workspace.call() as (caller, _), self._memory.looking(caller) as reader:
-            return history(reader, only, limit)
+        return self.lineage.log(Only(address=address, within=within), limit=limit)
+
+    def why(self, ref: str, *, depth: int = 3, context: str | None = None) -> "Why":
+        """Who wrote a version, on what and having seen what, and the same for its basis."""
+        return self.lineage.why(ref, depth=depth, context=context)
 
     def import_files(self, *paths: str | os.PathLike[str], dry_run: bool = False) -> "ImportReport":
         """Bring in handwritten memory. Relative paths start at the project's root."""

@@ -7,19 +7,22 @@ from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
+import msgspec
+
 from .. import config
 from ..checkout import FOLDER, JOURNAL, Checkout
 from ..checks import git, manual, running, trial
 from ..checks import workspace as files
 from ..checks.catches import note_caught
-from ..checks.controls import Control, LogControl
-from ..checks.map import ControlMap, control_map, find
+from ..checks.controls import Control
+from ..checks.map import ControlMap, control_map
 from ..checks.receipts import Receipt, receipts
 from ..checks.registry import CONTROLS, unknown
 from ..checks.report import Report
-from ..checks.scene import Scene
+from ..checks.scene import LOOKS_BACK, Scene
 from ..checks.schedules import DAYS, Name, note_run, schedules
-from ..errors import BadInput, NotInitialised
+from ..checks.symptoms import find
+from ..errors import BadInput, NotInitialised, StoreUnavailable
 from ..kernel.address import parse_ref
 from ..kernel.heads import MAINLINE
 from ..kernel.remarks import Remark
@@ -70,12 +73,17 @@ class Checking:
         """A plain check runs all but the monthly audit, and counts as the daily scan alone."""
         scans = running.chosen(schedule or running.ROUTINE, (*ignore, *self._config.check.ignore))
         scope = running.scope_of(self._checkout.root, path) if path else ""
-        with self._scene(scope) as (seen, scene):
-            report = running.run(scans, seen, scene)
-            if scene:
-                _note(scene.reader, report)
-                if not (scope or ignore):
-                    note_run(scene.reader, [*schedule] or ["daily"])
+        try:
+            with self._scene(scope) as (seen, scene):
+                report = running.run(scans, seen, scene)
+                if scene:
+                    _note(scene, report)
+                    if not (scope or ignore):
+                        note_run(scene.reader, [*schedule] or ["daily"])
+        except msgspec.DecodeError:
+            raise StoreUnavailable(
+                "A row of the log cannot be read. trueup verify names it; restore a backup."
+            ) from None
         return report
 
     def due(self) -> list[Name]:
@@ -89,13 +97,18 @@ class Checking:
         with self._scene() as (seen, scene):
             report = running.run(running.chosen(DAYS, self._config.check.ignore), seen, scene)
             if scene:
-                _note(scene.reader, report, used=True)
+                _note(scene, report)
+                trial.note_use(scene.reader)
             return control_map(self._config, report, scene)
+
+    def note_missed_runs(self) -> None:
+        with self._log_scene() as scene:
+            trial.note_missed(scene)
 
     def find(self, symptom: str) -> list[Control]:
         if self._workspace:
             with self.reader() as reader:
-                trial.note(reader, used=True)
+                trial.note_use(reader)
         return find(self._config, symptom)
 
     def receipts(self, address: str | None = None) -> list[Receipt]:
@@ -162,18 +175,18 @@ class Checking:
             kept_up = reader.lane == MAINLINE and not log.untracked
             ignored = log.writer.ignored(for_views, log.views)
             behind = [v.path for v in views if kept_up and v.after and v.path not in ignored]
-            seen = self._files(scope)
-            yield Scene(log.checkout, self._config, reader, seen, views, behind, bool(log.journal))
+            seen, since = self._files(scope), reader.now - LOOKS_BACK
+            yield Scene(
+                log.checkout, self._config, reader, seen, views, behind, bool(log.journal), since
+            )
 
     def _files(self, scope: str) -> files.Workspace:
         return files.Workspace(self._checkout.root, datetime.now(UTC).date(), scope)
 
 
-def _note(reader: Reader, report: Report, *, used: bool = False) -> None:
-    names = {finding.control for finding in report.findings}
-    note_caught(reader, names)
-    missed = (n for n in names if isinstance(c := CONTROLS[n], LogControl) and c.conditional)
-    trial.note(reader, used=used, missed=missed)
+def _note(scene: Scene, report: Report) -> None:
+    note_caught(scene.reader, {finding.control for finding in report.findings})
+    trial.note_missed(scene)
 
 
 def _among(dependent: str, names: Collection[str]) -> str | None:

@@ -1,29 +1,56 @@
 """An import from start to end: read the files, store their items, tidy the views they were in."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 from ..adopt import importer
-from ..files import replace_file
+from ..adopt.files import gather, line_dates, read
+from ..files import read_text, replace_file
+from ..kernel.context import Caller
 from ..memory.call import Call
-from ..views.block import Document
+from ..views.block import BEGIN, HINT, Document, Unclosed
+from ..views.writer import reader_for_views
 from .workspace import Workspace
 
 
 def import_files(workspace: Workspace, paths: Iterable[Path], *, dry_run: bool) -> importer.Report:
     checkout, memory = workspace.checkout, workspace.memory
-    files = importer.gather(checkout.root, paths)
-    as_read = {name: file.read_bytes() for name, file in files.items()}
-    readings, views = importer.read(files)
-    dates = {name: importer.line_dates(checkout, name, some) for name, some in readings.items()}
+    files = gather(checkout.root, paths)
+    texts = {name: read_text(file) for name, file in files.items()}
     with workspace.call(refresh=not dry_run) as (caller, _):
+        views = {name: files[name].read_bytes() for name, text in texts.items() if BEGIN in text}
+        views |= _with_typed_lines_moved(workspace, caller, views, dry_run=dry_run)
+        texts |= {name: content.decode().replace(HINT, "") for name, content in views.items()}
+        with memory.looking(caller) as reader:
+            readings = read(reader, files, texts)
+        dates = {
+            name: {} if all(found.dated for found in reading.found) else line_dates(checkout, name)
+            for name, reading in readings.items()
+        }
         with memory.reading() if dry_run else memory.writing() as ledger:
             call = Call.resume(ledger, caller, None)
             report = importer.bring_in(call, readings, views, dates, store=not dry_run)
-        for name in () if dry_run else views:
-            kept = (item for item in report.items if item.path == name and item.status != "pending")
-            lines = {line for item in kept for line in range(item.line, item.end_line + 1)}
-            if document := Document.parse(as_read[name]):
-                tidied = document.without_imported(lines).content()
-                replace_file(files[name], tidied, expected=as_read[name])
+        for name, content in () if dry_run else views.items():
+            _tidy(files[name], content, report.lines_in_the_log(name))
     return report
+
+
+def _with_typed_lines_moved(
+    workspace: Workspace, caller: Caller, names: Iterable[str], *, dry_run: bool
+) -> dict[str, bytes]:
+    """A line that was typed into a block just now is imported too."""
+    moved, writer = {}, workspace.writer
+    with workspace.memory.reading() as ledger:
+        reader = reader_for_views(ledger, caller.lane)
+        for view in (view for view in workspace.views if view.path in names):
+            if (update := writer.plan(reader, view)).moved:
+                moved[view.path] = (update if dry_run else writer.refresh(reader, view)).after
+    return {name: content for name, content in moved.items() if content}
+
+
+def _tidy(file: Path, content: bytes, imported: set[int]) -> None:
+    with suppress(Unclosed):  # The next refresh reports it.
+        document = Document.parse(content)
+        if document and (tidied := document.without_imported(imported)) != document:
+            replace_file(file, tidied.content(), expected=content)

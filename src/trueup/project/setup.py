@@ -11,7 +11,7 @@ from msgspec.structs import asdict, replace
 
 from .. import config
 from ..checkout import CONFIG, FOLDER, Checkout
-from ..errors import BadInput
+from ..errors import BadInput, StoreUnavailable
 from ..files import read_text, replace_file
 from ..journal import default_branch
 from ..views.block import Document, Unclosed
@@ -234,11 +234,17 @@ def _is_all_ours(checkout: Checkout, path: str, *, if_empty: bool) -> bool:
         return False
     if if_empty:
         return [line for line in page.block if line][2:] == [EMPTY]
-    # A line typed into the block is nowhere else.
-    with (
-        closing(Workspace(checkout, "uninstall")) as workspace,
-        workspace.memory.reading() as ledger,
-    ):
-        views = (view for view in workspace.views if view.path == path)
-        reader = reader_for_views(ledger, workspace.caller().lane)
-        return not any(workspace.writer.plan(reader, view).moved for view in views)
+    try:
+        return not _has_typed_lines(checkout, path)
+    except StoreUnavailable:
+        return False
+
+
+def _has_typed_lines(checkout: Checkout, path: str) -> bool:
+    """Inside the block, where only the log can tell them from its own."""
+    with closing(Workspace(checkout, "uninstall")) as workspace:
+        lane, views = workspace.caller().lane, [v for v in workspace.views if v.path == path]
+        with workspace.memory.reading() as ledger:
+            return any(
+                workspace.writer.plan(reader_for_views(ledger, lane), v).moved for v in views
+            )

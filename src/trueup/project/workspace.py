@@ -24,6 +24,7 @@ from ..store.choose import team_database
 from ..store.sqlite import LOCK_WAIT_SECONDS, LOG_FILE, SQLite, is_writable
 from ..views.pages import View, views_of
 from ..views.writer import ViewWriter
+from .link import require_own_store
 
 HELD_AT = "TRUEUP_AT"
 _REFRESHED, _WITHDRAWN = "refreshed", "withdrawn"
@@ -45,6 +46,8 @@ class Workspace:
         # A fresh clone inside a sandbox has nowhere to keep a store, and reads its journal anew.
         homeless = not (folder / LOG_FILE).exists() and not is_writable(folder)
         team = team_database(checkout.repository, checkout.prefix, lock_wait)
+        if not team:
+            require_own_store(checkout)
         self._in_team = team is not None
         database = team or SQLite(None if homeless else folder, lock_wait)
         self.memory = Memory(Store(database), Sources(checkout))

@@ -16,7 +16,7 @@ _REMOTES = (
 )
 
 
-def team_database(repository: Repository | None, prefix: str, wait: float = 30) -> Database | None:
+def team_database(repository: Repository | None, prefix: str, wait: float) -> Database | None:
     """The one that the environment names, if any. `prefix` is the project's path in git."""
     if not (url := os.environ.get(URL, "").strip()):
         return None

@@ -1,13 +1,17 @@
 """What a store needs from a database engine."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
-from typing import Any, Protocol
+from typing import Any, Literal, Protocol
 
 from ..kernel.scopes import Reach
 
 Row = tuple[Any, ...]
 Values = Sequence[object]
+Table = Literal["heads", "former"]
+
+SEARCH_INDEX: dict[Table, str] = {"heads": "search", "former": "former_search"}
+LAST_POSITION = 2**62
 
 _VALUES_PER_QUERY = 500
 
@@ -19,14 +23,31 @@ class Database(Protocol):
 
     def transaction(self, *, writing: bool) -> AbstractContextManager[None]: ...
 
+    def take_turn(self, touch: str, values: Values) -> bool:
+        """Wait for any other transaction that has run `touch`, a statement that rewrites a row.
+
+        True if this one now sees a later moment, so that what it read before may be out of date.
+        """
+
+    def tidy(self, job: Callable[[], None]) -> None:
+        """Change rows that sessions share. In a reading, that may be put off until it ends."""
+
     def query(self, sql: str, values: Values = ()) -> list[Row]: ...
 
     def run_many(self, sql: str, rows: Iterable[Values]) -> None: ...
 
     def matching(
-        self, terms: Sequence[str], where: str, values: Values, limit: int, *, prefix: bool = False
+        self,
+        terms: Sequence[str],
+        where: str,
+        values: Values,
+        limit: int,
+        *,
+        prefix: bool = False,
+        table: Table = "heads",
+        up_to: int = LAST_POSITION,
     ) -> list[int]:
-        """The newest heads that have all the terms. With `prefix`, the last may be a start."""
+        """The newest rows, `up_to` a position, with all the terms. The last may be a `prefix`."""
 
     def strip_text(self, positions: Sequence[int]) -> None:
         """Take the body out of these events: the one change that the log allows."""

@@ -11,7 +11,12 @@ from ..kernel.scopes import Reach
 from ..kernel.shelves import Filed, Mark, Shelf, is_contested, tally, terms_of
 from .database import Database, Row, Values, marks, query_each, within
 
-_HEAD = "e.event, r.lane, r.since, r.wording, r.hidden_on, r.noted, r.twin"
+HEAD = "e.event, r.lane, r.since, r.wording, r.hidden_on, r.noted, r.twin"
+# What `head_columns` gives, before the event's id.
+HEAD_COLUMNS = (
+    "address, lane, status, since, seq, wording, hidden_on, noted, twin, standing, branched, until,"
+    " at, terms"
+)
 _FROM = "FROM heads r CROSS JOIN events e WHERE e.pos = r.pos AND"
 _NEWEST = "ORDER BY r.since DESC, r.seq DESC, r.address DESC"
 _MARKED: Mapping[Mark, str] = {
@@ -30,9 +35,9 @@ class HeadIndex:
 
     def of(self, addresses: Sequence[str]) -> dict[str, Heads]:
         found: defaultdict[str, list[Head]] = defaultdict(list)
-        sql = f"SELECT {_HEAD} {_FROM} r.address IN ({{}})"
+        sql = f"SELECT {HEAD} {_FROM} r.address IN ({{}})"
         for row in query_each(self._db, sql, (), addresses):
-            head = _head(*row)
+            head = head_of(*row)
             found[head.event.address].append(head)
         return {
             address: tuple(sorted(heads, key=lambda head: events.in_order(head.event)))
@@ -49,13 +54,12 @@ class HeadIndex:
             change.subtract(tally(address, before.get(address, ())))
             counts.update({(*place, *kind): n for kind, n in change.items()})
             shared = len(heads) == 1, is_contested(address, heads)
-            rows += [(*place, *shared, *_columns(head)) for head in heads]
+            rows += [(*place, *shared, *head_columns(head)) for head in heads]
         if replaced := [(address,) for address in after if address in before]:
             self._db.run_many("DELETE FROM heads WHERE address = ?", replaced)
         self._db.run_many(
-            "INSERT INTO heads (namespace, domain, alone, contested, address, lane, status, since,"
-            " seq, wording, hidden_on, noted, twin, standing, branched, until, terms, pos)"
-            " VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?, (SELECT pos FROM events WHERE id = ?))",
+            f"INSERT INTO heads (namespace, domain, alone, contested, {HEAD_COLUMNS}, pos)"
+            " VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?, (SELECT pos FROM events WHERE id = ?))",
             rows,
         )
         self._db.run_many(
@@ -71,16 +75,16 @@ class HeadIndex:
         return [filed.head for filed in self._select("r.namespace = ?", (namespace,))]
 
     def at(self, positions: Sequence[int]) -> dict[int, Filed]:
-        sql = f"SELECT r.pos, {_HEAD}, r.alone {_FROM} r.pos IN ({{}})"
+        sql = f"SELECT r.pos, {HEAD}, r.alone {_FROM} r.pos IN ({{}})"
         return {row[0]: _filed(row[1:]) for row in query_each(self._db, sql, (), positions)}
 
     def newest(self, shelf: Shelf, lane: str, hidden: Sequence[str], limit: int) -> list[Filed]:
         """From one lane, leaving out the `hidden` domains."""
-        where, values = _on_shelf(shelf, lane, hidden)
+        where, values = on_shelf(shelf, lane, hidden)
         return self._select(f"{where} {_NEWEST} LIMIT ?", (*values, limit))
 
     def count(self, shelf: Shelf, lane: str, hidden: Sequence[str]) -> int:
-        where, values = _on_shelf(shelf, lane, hidden)
+        where, values = on_shelf(shelf, lane, hidden)
         return int(self._db.query(f"SELECT count(*) FROM heads r WHERE {where}", values)[0][0])
 
     def tallies(self, namespace: str, status: Status, lane: str) -> dict[str, int]:
@@ -94,12 +98,12 @@ class HeadIndex:
         return counts
 
     def marked(self, mark: Mark, reach: Reach, lane: str, today: date, limit: int) -> list[Filed]:
-        where, values = _with_mark(mark, reach, lane, today)
+        where, values = with_mark(mark, reach, lane, today)
         order = "r.until DESC, r.seq DESC" if mark == "expired" else "r.seq DESC"
         return self._select(f"{where} ORDER BY {order} LIMIT ?", (*values, limit))
 
     def count_marked(self, mark: Mark, reach: Reach, lane: str, today: date) -> int:
-        where, values = _with_mark(mark, reach, lane, today)
+        where, values = with_mark(mark, reach, lane, today)
         return int(self._db.query(f"SELECT count(*) FROM heads r WHERE {where}", values)[0][0])
 
     def worded(self, wordings: Sequence[str]) -> Iterator[tuple[str, str]]:
@@ -118,11 +122,11 @@ class HeadIndex:
         return query_each(self._db, sql, (), positions)
 
     def _select(self, where: str, values: Values) -> list[Filed]:
-        rows = self._db.query(f"SELECT {_HEAD}, r.alone {_FROM} {where}", values)
+        rows = self._db.query(f"SELECT {HEAD}, r.alone {_FROM} {where}", values)
         return [_filed(row) for row in rows]
 
 
-def _on_shelf(shelf: Shelf, lane: str, hidden: Sequence[str]) -> tuple[str, Values]:
+def on_shelf(shelf: Shelf, lane: str, hidden: Sequence[str]) -> tuple[str, Values]:
     where = "r.namespace = ? AND r.lane = ? AND r.status = ?"
     values: list[object] = [shelf.namespace, lane, shelf.status]
     if shelf.domain:
@@ -138,30 +142,30 @@ def _on_shelf(shelf: Shelf, lane: str, hidden: Sequence[str]) -> tuple[str, Valu
     return where, values
 
 
-def _with_mark(mark: Mark, reach: Reach, lane: str, today: date) -> tuple[str, Values]:
+def with_mark(mark: Mark, reach: Reach, lane: str, today: date) -> tuple[str, Values]:
     where, values = within(reach, output_lane="")
     own = {"expired": (str(today),), "branched": (lane,)}.get(mark, ())
     return f"{_MARKED[mark]} AND {where}", (*own, *values)
 
 
-def _columns(head: Head) -> Values:
+def head_columns(head: Head) -> Values:
     event = head.event
     branched = head.lane != MAINLINE and event.address.startswith("facts/") and not event.awaits
     return (
         *(event.address, head.lane, head.status, int(head.since.timestamp()), event.seq),
         *(head.wording, " ".join(head.hidden_on), head.noted, head.twin, head.standing, branched),
         str(event.until) if event.until and head.status == "current" else None,
-        *(terms_of(head), event.id),
+        *(int(event.at.timestamp()), terms_of(head), event.id),
     )
 
 
 def _filed(row: Row) -> Filed:
-    return Filed(_head(*row[:-1]), bool(row[-1]))
+    return Filed(head_of(*row[:-1]), bool(row[-1]))
 
 
 # Every write redraws the pages, and they show mostly the same heads as the last time.
 @lru_cache(maxsize=2_048)
-def _head(
+def head_of(
     event: str, lane: str, since: int, wording: str, hidden_on: str, noted: int, twin: int
 ) -> Head:
     moment, hidden = datetime.fromtimestamp(since, UTC), tuple(hidden_on.split())

@@ -1,8 +1,14 @@
-"""Housekeeping that can be worked out again if it is lost, kept beside the session records."""
+"""Housekeeping that can be worked out again if it is lost, kept beside the session records.
+
+A change made in a reading may not show until that reading has ended.
+"""
 
 from collections.abc import Mapping, Sequence
 
-from .database import Database, query_each
+from .database import Database, Values, query_each
+
+# The topic that has, for each refusal code, the last day on which it was given.
+REFUSED = "refused"
 
 
 class Notes:
@@ -21,13 +27,18 @@ class Notes:
         return dict(self._db.query("SELECT key, value FROM notes WHERE topic = ?", (topic,)))
 
     def put(self, topic: str, values: Mapping[str, str]) -> None:
-        self._db.run_many(
+        self._change(
             "INSERT INTO notes VALUES (?,?,?)"
             " ON CONFLICT (topic, key) DO UPDATE SET value = excluded.value",
-            [(topic, key, value) for key, value in values.items()],
+            [(topic, key, value) for key, value in sorted(values.items())],
         )
 
     def forget(self, topic: str, keys: Sequence[str]) -> None:
-        self._db.run_many(
-            "DELETE FROM notes WHERE topic = ? AND key = ?", [(topic, key) for key in keys]
+        self._change(
+            "DELETE FROM notes WHERE topic = ? AND key = ?", [(topic, key) for key in sorted(keys)]
         )
+
+    def _change(self, sql: str, rows: Sequence[Values]) -> None:
+        """The rows come sorted, so that two changes at once cannot wait for each other."""
+        if rows:
+            self._db.tidy(lambda: self._db.run_many(sql, rows))

@@ -9,17 +9,17 @@ import msgspec
 from ..items import Found, Reading, Skipped
 from ..names import MAX_NAME, clipped, digest, domain_of, spaced_name
 from ..parts import part_key
-from .blocks import Block, read_blocks
+from .blocks import Block, Kind, read_blocks
 from .dates import DATE, split_stamp
 from .drafts import Draft, Setting, drafts, whole_file, whole_note
 from .framing import read_front_matter, without_views
 from .naming import keys
 from .outline import outline
 from .phrases import bare, leading_id
-from .placing import finishes, places
+from .placing import FACT, finishes, places
 from .siblings import close_finished, skip_index_rows
 from .vocabulary import Topic, topic_of, topic_of_file
-from .wording import parts
+from .wording import context_of, parts
 
 __all__ = ["close_finished", "leading_id", "read_markdown", "skip_index_rows"]
 
@@ -79,7 +79,7 @@ def _entries(read: list[Draft], domain: str) -> Iterator[Found]:
     for draft, place, split, key in zip(read, placed, worded, named, strict=True):
         day = draft.when.day if draft.when else None
         task = finishes(draft) if place.done else ""
+        prose = place is FACT and draft.block.kind in (Kind.PROSE, Kind.CODE)
+        about = day, place.done, task, context_of(draft, place), prose
         for number, part in enumerate(split, 1):
-            yield Found(
-                place.namespace, domain, part_key(key, number), *part, day, place.done, task
-            )
+            yield Found(place.namespace, domain, part_key(key, number), *part, *about)

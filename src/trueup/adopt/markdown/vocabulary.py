@@ -59,11 +59,14 @@ _TOPICS = [
             Topic.DONE,
             r"recent(?:ly)? (?:changes|touched|work|updates|progress|activity|done|fixes|fixed)"
             r"|^(?:recently )?(?:completed|resolved|finished|shipped)|(?:completed|resolved|done)$"
+            r"|(?:old|past|fixed|archived) (?:errors?|bugs?|issues|failures|incidents)(?: list| log)?$"
+            r"|migration pointers|moved (?:elsewhere|out|sections|items)$"
             r"|accomplishments|achievements|what works|what's working"
             r"|完了(?:済み?|した.*|タスク|項目)?$|(?:解決|対応|実装)済|最近の(?:変更|更新|作業)"
             r"|已完成|已解决|已修复|已实现|最近的?(?:变更|更改|更新|变化)",
             r"(?:done|fixed|closed|verified|archived?|skipped|cancell?ed|dropped)"
-            r"(?: (?:tasks|items|issues|bugs|work|today|this \w+))?|complete|implemented|完成",
+            r"(?: (?:tasks|items|issues|bugs|work|today|this \w+))?|complete|implemented"
+            r"|moved|migrated|完成",
         ),
         (
             Topic.DECISIONS,
@@ -142,6 +145,7 @@ _DONE_SIGN = re.compile("[✅✔✓☑]")
 _OPENS_FINISHED = re.compile(
     rf"(?:{_FINISHED}|完了|已?完成) ?[:：]|[\[(](?:{_FINISHED})[\])]"
     r"|(?:completed|finished|implemented|resolved|shipped) |已(?:完成|修复|解决)"
+    r"|.{0,80}\b(?<!be )(?:moved|migrated) to \[?[^\s\]]+\.md\b"
 )
 ENDS_FINISHED = re.compile(rf"(?:(?<![a-z])(?:{_FINISHED})|完了|已完成|済み)$", re.I)
 _STILL_TO_HAPPEN = _any(

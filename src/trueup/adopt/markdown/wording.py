@@ -16,7 +16,7 @@ def parts(draft: Draft, place: Place) -> list[Part]:
     pieces = [Part(opening, block.line, block.end_line)] if opening else []
     for child in draft.body:
         pieces += _pieces(child)
-    context = _context(draft, place)
+    context = context_of(draft, place)
     on_its_own_line = block.kind in (Kind.CODE, Kind.FIELDS)
     lead = context and context + (":\n" if on_its_own_line else ": ")
     pieces[0] = pieces[0]._replace(text=lead + pieces[0].text, line=block.line)
@@ -24,7 +24,7 @@ def parts(draft: Draft, place: Place) -> list[Part]:
     return in_parts(pieces, (lead + without_bold(draft.head)).strip())
 
 
-def _context(draft: Draft, place: Place) -> str:
+def context_of(draft: Draft, place: Place) -> str:
     """The two nearest headings, but none that the entry's own status contradicts."""
     titles = draft.setting.titles
     if titles and place.namespace == "work" and not draft.setting.diary:

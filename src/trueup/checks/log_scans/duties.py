@@ -14,19 +14,18 @@ from ..scene import Scene
 from ..schedules import is_overdue
 from ..wording import counted, listed
 
-_LOOKS_BACK = timedelta(days=7)
 _RUNS_TO_PROVE_ITSELF = 3
 _ENDED_AFTER = timedelta(days=1)
 
 
 def _unbriefed(scene: Scene) -> Iterator[Hit]:
-    sessions = scene.reader.store.sessions.active_since(scene.reader.now - _LOOKS_BACK)
+    sessions = scene.reader.store.sessions.active_since(scene.since)
     blind = [
         s for s in sessions if s.written and s.agent in CLIENTS and not (s.briefed or s.parent)
     ]
     for agent in sorted({session.agent for session in blind}):
         count = counted(sum(session.agent == agent for session in blind), f"{agent} session")
-        problem = f"In the last {_LOOKS_BACK.days} days, {count} wrote without a brief."
+        problem = f"Since {scene.since.date()}, {count} wrote without a brief."
         yield Hit(Level.NOTE, FOLDER, 1, problem, "Have it call brief first, and pass the context.")
 
 
@@ -48,7 +47,7 @@ MISSED_BRIEF = LogControl(
 
 def _unclosed(scene: Scene) -> Iterator[Hit]:
     for each in unclosed(scene.reader.ledger, Caller("", str(scene.checkout.root))):
-        if each.changed_files and _ENDED_AFTER <= scene.reader.now - each.active < _LOOKS_BACK:
+        if each.changed_files and scene.since <= each.active <= scene.reader.now - _ENDED_AFTER:
             problem = f"A {each.agent} session of {each.active.date()} has no closeout."
             yield Hit(Level.NOTE, FOLDER, 1, problem, "Check git for work that memory lacks.")
 

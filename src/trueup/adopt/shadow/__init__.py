@@ -1,0 +1,1 @@
+"""Running the log beside a handwritten file, switching to it, and switching back."""

@@ -1,0 +1,167 @@
+"""A person's look at memory. It opens no session, so it never shows in what a version touched."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from datetime import datetime
+
+import msgspec
+
+from ..errors import BadInput
+from ..kernel.address import parse_place, parse_ref
+from ..kernel.constitution import SHARED
+from ..kernel.entry import Entry
+from ..kernel.heads import State
+from ..kernel.people import require_person
+from ..kernel.shelves import Mark, Shelf
+from ..lineage.activity import Span, span
+from ..lineage.impact import Impact, impact
+from ..lineage.why import Origins, origins
+from ..memory.history import Record, history, records, trail_of
+from ..memory.page import SHORTEST_ROW, Group, current_page, group, rules_and_pins
+from ..memory.past import as_of, parse_point
+from ..memory.reader import Listing, Reader
+from ..memory.search import search
+from ..store.log import Filter
+from .workspace import Workspace
+
+MARKS: dict[str, Mark] = {"stale": "expired", "disputed": "contested", "unmerged": "branched"}
+_ROWS, _LATEST = 16, 8
+
+
+class Shown(msgspec.Struct, frozen=True):
+    title: str
+    entries: list[Entry]
+    left_out: int
+    # The command that lists them all.
+    more: str
+
+
+class Page(msgspec.Struct, frozen=True):
+    sections: list[Shown]
+    # The size of each domain, by namespace.
+    domains: dict[str, dict[str, int]]
+    span: Span | None
+    # In the past: the last event that had happened by then.
+    seq: int | None
+    at: datetime | None
+
+
+class Step(msgspec.Struct, frozen=True):
+    record: Record
+    # The versions that it took the place of.
+    replaced: list[Record]
+
+
+class Story(msgspec.Struct, frozen=True):
+    """One version, and the entry that it belongs to."""
+
+    origins: Origins
+    impact: Impact
+    # The entry's values now, then what other branches hold, then its proposals.
+    entries: list[Entry]
+    # Newest first.
+    steps: list[Step]
+    more_steps: bool
+
+
+class Browsing:
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+
+    def page(self, query: str, within: str, flag: str, at: str, limit: int) -> Page:
+        """What matches or, with nothing asked, the current page. `at` is a seq or a date."""
+        with self.reader() as present:
+            reader = as_of(present, parse_point(at)) if at else present
+            if query or within or flag:
+                groups = [group(reader, "", _found(reader, query, within, flag, limit))]
+            else:
+                groups = _current(reader)
+            latest = trail_of(reader).latest(Filter(), 1) if at else []
+            last = latest[0].event if latest else None
+            return Page(
+                [shown for shown in map(_shown, groups) if shown.entries or shown.left_out],
+                {namespace: _sizes(reader, namespace) for namespace in SHARED},
+                span(present),
+                last.seq if last else 0 if at else None,
+                last.at if last else None,
+            )
+
+    def story(self, ref: str, limit: int) -> Story:
+        named = parse_ref(ref)
+        with self.reader() as reader:
+            found = origins(reader, named, limit=3)
+            state = reader.states([named.address]).get(named.address, State(named.address))
+            proposals = (reader.entry(head, state) for head in state.proposals)
+            events = history(reader, Filter(named.address), limit + 1)
+            return Story(
+                found,
+                impact(reader, parse_ref(found.refs[0]), limit),
+                [*reader.row(state).entries, *proposals],
+                _steps(reader, events[:limit]),
+                len(events) > limit,
+            )
+
+    def values(self, addresses: Sequence[str]) -> dict[str, list[Entry]]:
+        """Each entry's values now, then what other branches hold, then its proposals."""
+        with self.reader() as reader:
+            return {
+                address: reader.row(state).entries
+                + [reader.entry(head, state) for head in state.proposals]
+                for address, state in reader.states(addresses).items()
+            }
+
+    @contextmanager
+    def reader(self) -> Iterator[Reader]:
+        workspace = self._workspace
+        with workspace.call(refresh=False) as (who, _), workspace.memory.looking(who) as reader:
+            require_person(who, "use the console")
+            yield reader
+
+
+def _current(reader: Reader) -> list[Group]:
+    rules, pins, unmerged = rules_and_pins(reader)
+    latest = (
+        group(reader, f"Latest {name}", reader.shelf(Shelf(name), _LATEST), f"recall --in {name}")
+        for name in ("decisions", "facts")
+    )
+    return [rules, pins, *current_page(reader, _ROWS * SHORTEST_ROW), unmerged, *latest]
+
+
+def _found(reader: Reader, query: str, within: str, flag: str, limit: int) -> Listing:
+    place = parse_place(within) if within else None
+    if query:
+        exact: dict[str, State] = {}
+        with suppress(BadInput):
+            exact = {} if place else reader.states([parse_ref(query).address])
+        hits = search(reader, query, limit + 1, place=place)
+        states = [*exact.values(), *(state for state in hits if state.address not in exact)]
+        return Listing(states[:limit], len(states[limit:]))
+    if not place:
+        if flag not in MARKS:
+            raise BadInput(f"There is no such flag. Choose from {', '.join(MARKS)}.")
+        return reader.marked(MARKS[flag], limit)
+    current = reader.shelf(Shelf(*place), limit)
+    if place.namespace != "work":
+        return current
+    done = reader.shelf(Shelf(*place, status="done"), limit)
+    return Listing(current.states + done.states, current.beyond + done.beyond)
+
+
+def _shown(some: Group) -> Shown:
+    entries = [entry for row in some.rows for entry in row.entries]
+    return Shown(some.title, entries, max(0, some.total - len(entries)), some.more)
+
+
+def _sizes(reader: Reader, namespace: str) -> dict[str, int]:
+    sizes = reader.counts(namespace)
+    for domain, done in reader.counts(namespace, "done").items() if namespace == "work" else ():
+        sizes[domain] = sizes.get(domain, 0) + done
+    return sizes
+
+
+def _steps(reader: Reader, events: list[Record]) -> list[Step]:
+    log = reader.store.log
+    parents = {i: row.event.parents for i, row in log.by_id([e.id for e in events]).items()}
+    rows = trail_of(reader).by_id([i for some in parents.values() for i in some])
+    earlier = {record.id: record for record in records(reader, list(rows.values()))}
+    return [Step(e, [earlier[i] for i in parents[e.id] if i in earlier]) for e in events]
