@@ -136,7 +136,9 @@ def test_an_old_title_reaches_an_anchor_and_names_them_for_any_other_key(priced)
 
 
 def test_a_title_that_is_a_domain_or_namespace_redirects_nothing(repo):
-    sections = (f'[[pages.sections]]\ntitle = "{t}"\nselect = "work/tax"\n' for t in ("tax", "work"))
+    sections = (
+        f'[[pages.sections]]\ntitle = "{t}"\nselect = "work/tax"\n' for t in ("tax", "work")
+    )
     configure(repo, '[[pages]]\npath = "a.md"\n' + "".join(sections))
     assert repo.put("tax/vat", "VAT is 20%").address == "facts/tax/vat"
     assert repo.put("work/legal/x", "A task").address == "work/legal/x"
@@ -179,7 +181,9 @@ def test_a_faulty_config_names_its_cause_and_reads_go_on(repo, text, cause):
     assert repo.texts("a") == ["alpha"]
 
 
-@pytest.mark.parametrize("line", ["- The staging host is slow", "## My heading", "Title\n=======\n\nplain words"])
+@pytest.mark.parametrize(
+    "line", ["- The staging host is slow", "## My heading", "Title\n=======\n\nplain words"]
+)
 def test_a_line_typed_into_a_view_survives_every_later_write(repo, line):
     repo.put("a", "alpha")
     type_into(repo, "MEMORY.md", line)

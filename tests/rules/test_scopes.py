@@ -102,7 +102,9 @@ def test_one_who_may_only_write_learns_no_value(repo, memory):
     with refused("unseen-version") as refusal:
         memory.remember("a", "The hidden value", source="README.md", context=context)
     assert "hidden" not in str(refusal.value)
-    assert "hidden" not in str(memory.remember("b", "The hidden value", source="s", context=context))
+    assert "hidden" not in str(
+        memory.remember("b", "The hidden value", source="s", context=context)
+    )
     with refused("unseen-version"):
         memory.remember("a", "A blind guess", source="s", replace=ref, context=context)
 

@@ -16,7 +16,15 @@ def people(repo):
 
 
 @pytest.mark.parametrize(
-    "text", ["It is RISK  FREE", "ｒｉｓｋ ｆｒｅｅ!", "这是保本产品", "risk–free", "risk **free**", "> risk\n> free"]
+    "text",
+    [
+        "It is RISK  FREE",
+        "ｒｉｓｋ ｆｒｅｅ!",
+        "这是保本产品",
+        "risk–free",
+        "risk **free**",
+        "> risk\n> free",
+    ],
 )
 def test_a_blocked_word_refuses_the_write(repo, people, text):
     with refused("blocked-word"):

@@ -71,7 +71,9 @@ def activity(visit: Visit) -> Response:
         "activity",
         agents=agents,
         policy=f"{POLICY}/",
-        codes=sum((Counter(a.refusals) for a in agents if only.agent in (None, a.agent)), Counter()),
+        codes=sum(
+            (Counter(a.refusals) for a in agents if only.agent in (None, a.agent)), Counter()
+        ),
         refusals=lineage.refusals(only, limit=10),
         events=events[:limit],
         older=events[limit].seq if events[limit:] else None,

@@ -47,7 +47,9 @@ def url(page: str = "", **fields: object) -> str:
 def with_fields(target: str, **fields: object) -> str:
     """The target with these fields in its query. One that is None or empty is taken out."""
     path, _, query = target.partition("?")
-    merged = {name: v for name, v in (dict(parse_qsl(query)) | fields).items() if v not in (None, "")}
+    merged = {
+        name: v for name, v in (dict(parse_qsl(query)) | fields).items() if v not in (None, "")
+    }
     return f"{path}?{urlencode(merged, safe='/@')}" if merged else path
 
 

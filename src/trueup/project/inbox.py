@@ -154,5 +154,11 @@ def _repeating(entry: Entry) -> Write:
         return Write(entry.address, retire=True, why=entry.text)
     until, done = str(entry.until or NEVER), entry.status == "done"
     return Write(
-        entry.address, entry.text, entry.source, until, pin=entry.pinned, done=done, owner=entry.owner
+        entry.address,
+        entry.text,
+        entry.source,
+        until,
+        pin=entry.pinned,
+        done=done,
+        owner=entry.owner,
     )
