@@ -35,7 +35,8 @@ def lineage_graph(origins: Origins, impact: Impact) -> Graph | None:
     """What the version rests on above it, and what rests on it below. None if it stands alone."""
     centre = origins.versions[0]
     versions = (centre, *origins.basis)
-    records = {each.record.ref: each.record for each in (*versions, *impact.derived)}
+    records = {version.record.ref: version.record for version in versions}
+    records |= {derived.record.ref: derived.record for derived in impact.derived}
     links = [(basis, v.record.ref) for v in versions for basis in v.based_on if basis in records]
     links += [(basis, d.record.ref) for d in impact.derived for basis in d.through]
     if not links:

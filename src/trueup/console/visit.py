@@ -5,6 +5,7 @@ from typing import Any
 
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
+from ..checkout import Checkout
 from ..errors import BadInput
 from ..project import Project
 from ..project.inbox import Inbox
@@ -33,7 +34,8 @@ class Visit:
 
     @property
     def has_files(self) -> bool:
-        return self.project.workspace.checkout.is_initialised()
+        """A team's server may have the log and no checkout."""
+        return Checkout.around(self.project.root) is not None
 
     def limit(self, default: int) -> int:
         given = self["limit"] or str(default)
