@@ -120,10 +120,12 @@ class Config(_Table, frozen=True):
 
 def load(root: Path) -> Config:
     file = root / CONFIG
-    if not file.exists():
-        return Config()
+    return parse(read_text(file)) if file.exists() else Config()
+
+
+def parse(text: str) -> Config:
     try:
-        config = msgspec.toml.decode(read_text(file), type=Config)
+        config = msgspec.toml.decode(text, type=Config)
         domains = {parse_domain(name): domain for name, domain in config.domains.items()}
         pages = tuple(replace(p, sections=tuple(map(_checked, p.sections))) for p in config.pages)
         documents = {
@@ -133,7 +135,7 @@ def load(root: Path) -> Config:
         controls = tuple(map(_checked_control, config.controls))
         _check_paths(config)
     except (msgspec.DecodeError, BadInput) as error:
-        cause = str(error).removeprefix(f"{file}:").replace("`$.", "`").rstrip(".")
+        cause = str(error).replace("`$.", "`").rstrip(".")
         raise BadInput(f"{CONFIG}: {cause}. Mend the file, and try again.") from None
     return replace(config, domains=domains, pages=pages, documents=documents, controls=controls)
 

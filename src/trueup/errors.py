@@ -24,6 +24,16 @@ class StoreUnavailable(TrueupError):
     code = "store-unavailable"
 
 
+class Damaged(StoreUnavailable):
+    code = "store-damaged"
+
+    def __init__(self, symptom: str) -> None:
+        super().__init__(
+            f"The store is damaged: {symptom}. Run trueup sync to rebuild it from the journal, or"
+            " trueup restore FILE."
+        )
+
+
 class NewerFormat(TrueupError):
     """A later release wrote this, so it is left as it is."""
 

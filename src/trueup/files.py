@@ -3,18 +3,29 @@
 import os
 import stat
 from pathlib import Path
+from typing import IO
 
 from .errors import BadInput
+
+MAX_FILE_BYTES = 64 * 2**20
 
 
 def read_text(path: Path) -> str:
     """The file's text, without a byte order mark and with its line ends as they are."""
+    with open(path, "rb") as file:
+        return text_of(file, str(path))
+
+
+def text_of(stream: IO[bytes], name: str) -> str:
+    content = stream.read(MAX_FILE_BYTES + 1)
+    if len(content) > MAX_FILE_BYTES:
+        raise BadInput(f"{name} is over the limit of {MAX_FILE_BYTES >> 20} MiB. Split it.")
     try:
-        return path.read_bytes().decode("utf-8-sig")
+        return content.decode("utf-8-sig")
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise BadInput(
-            f"{path}:{line}: this is not UTF-8 text. Save the file as UTF-8 and try again."
+            f"{name}:{line}: this is not UTF-8 text. Save the file as UTF-8 and try again."
         ) from None
 
 

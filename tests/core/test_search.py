@@ -151,3 +151,10 @@ def test_long_values_on_other_branches_crowd_out_neither_the_brief_nor_the_value
         assert len(brief.text) < 9_000
         assert "UNMERGED" in brief.text
         assert "Pro is $20" in call("recall", query="price", context=brief.context).text
+
+
+def test_a_path_that_looks_like_an_address_is_found_and_a_similar_address_is_not(repo):
+    repo.put("bundle", "The bundle is written to output/dist/app.js")
+    repo.put("finance/pricing-eu", "These facts are about pricing in the EU")
+    assert repo.texts("output/dist/app.js") == ["The bundle is written to output/dist/app.js"]
+    assert repo.texts("facts/finance/pricing") == []

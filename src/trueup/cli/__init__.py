@@ -11,9 +11,17 @@ def main() -> None:
         case ["hook", client, event] if "-" not in (client[:1], event[:1]):
             _hook(client, event)
         case _:
-            from .app import run
+            _command()
 
-            raise SystemExit(run())
+
+def _command() -> None:
+    """Most of what a command allocates is modules, so collecting garbage early only costs time."""
+    gc.set_threshold(200_000)
+    from .app import run
+
+    code = run()
+    gc.freeze()
+    raise SystemExit(code)
 
 
 def _hook(client: str, event: str) -> None:

@@ -7,13 +7,12 @@ import click
 import msgspec
 
 from ..checkout import Checkout
-from ..errors import BadInput
+from ..errors import BadInput, Damaged
 from ..kernel.address import parse_address
 from ..kernel.entry import one_line
 from ..project.backups import read_backup
 from ..project.erasure import Erased
 from ..project.sync import set_store_aside
-from ..store.sqlite import Damaged
 from .common import confirm, is_person, open_project, why_option
 from .output import Printer, counted, json_option, say, styled
 

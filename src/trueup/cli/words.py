@@ -1,15 +1,13 @@
 """words."""
 
-import sys
 from collections.abc import Iterator
-from pathlib import Path
 from typing import get_args
 
 import click
 import msgspec
 
 from ..errors import BadInput
-from ..files import read_text
+from ..files import text_of
 from ..kernel.entry import one_line
 from ..kernel.policy import Tier
 from ..memory.grants import Rehearsal
@@ -138,7 +136,8 @@ def scan(printer: Printer, files: tuple[str, ...]) -> int:
 
 def _texts(paths: tuple[str, ...]) -> Iterator[tuple[str, str]]:
     for path in paths:
-        text = sys.stdin.read() if path == "-" else read_text(Path(path))
+        with click.open_file(path, "rb") as file:
+            text = text_of(file, path)
         if "\0" in text:
             raise BadInput(f"{path} is not UTF-8 text: it holds NUL bytes. Save it as UTF-8.")
         yield path, text

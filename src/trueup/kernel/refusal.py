@@ -21,6 +21,9 @@ Code = Literal[
     "blocked-word",
     "outdated",
     "read-only",
+    "unexplained",
+    "missing-rows",
+    "changed-meanwhile",
 ]
 
 

@@ -1,5 +1,6 @@
 """The MCP server. It parses, calls and prints, and holds no rule."""
 
+import gc
 from collections.abc import Awaitable, Callable, Iterable
 from importlib.metadata import version
 from pathlib import Path
@@ -19,6 +20,7 @@ from ..project import Project
 from ..project.callers import client_name
 from ..project.opening import open_in
 from .arguments import unknown_arguments
+from .pipes import direct_streams
 from .tools import TOOLS, Arguments
 
 _INSTRUCTIONS = (
@@ -87,10 +89,11 @@ def server_of(
 
 def serve_stdio(folder: Path) -> None:
     async def serve() -> None:
-        async with stdio_server() as (incoming, outgoing):
+        async with stdio_server(*direct_streams()) as (incoming, outgoing):
             await served.run(incoming, outgoing, served.create_initialization_options())
 
     served = server(folder)
+    gc.freeze()  # Or each collection would walk the SDK, in the middle of a call.
     anyio.run(serve)
 
 

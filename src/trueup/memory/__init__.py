@@ -2,9 +2,10 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 from typing import TypeVar
 
+from ..kernel.constitution import CONTEXT_LASTS
 from ..kernel.context import Caller
 from ..kernel.people import Arrival, Desk
 from ..kernel.refusal import Refusal
@@ -39,6 +40,7 @@ class Memory:
         self.appended: list[Arrival] = []
         self.erased: set[str] = set()
         self._last: Ledger | None = None
+        self._tidied_on: date | None = None
 
     def brief(
         self,
@@ -50,7 +52,6 @@ class Memory:
     ) -> Reply:
         """`reminders` gives what the jobs above memory want every session to be told."""
         with self.serving() as ledger:
-            self._tidy_once_a_day(ledger)
             call = Call.resume(ledger, caller, context, task)
             if at:
                 note = f"This is memory as of {at}, not as it is now."
@@ -104,6 +105,7 @@ class Memory:
     def reading(self) -> Iterator[Ledger]:
         with self._refusals(), self.store.reading():
             self._last = ledger = Ledger(self.store, self._last, self.sources)
+            self._tidy_once_a_day(ledger)
             yield ledger
 
     @contextmanager
@@ -143,9 +145,13 @@ class Memory:
             )
 
     def _tidy_once_a_day(self, ledger: Ledger) -> None:
-        today = str(ledger.now.date())
+        if self._tidied_on == ledger.now.date():
+            return
+        self._tidied_on = ledger.now.date()
+        today = str(self._tidied_on)
         if self.store.notes.get(_TIDIED) != today:
             self.store.database.tidy(lambda: self.store.sessions.forget_expired(ledger.now))
+            self.store.notes.forget_checkouts((ledger.now - CONTEXT_LASTS).date())
             self.store.notes.put(_TIDIED, {"": today})
 
 

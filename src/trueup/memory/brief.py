@@ -1,8 +1,9 @@
 """The brief: the current page, the rules and the facts that match the task, for one caller."""
 
 from collections import Counter
-from collections.abc import Iterable
-from itertools import islice
+from collections.abc import Iterable, Iterator
+from datetime import UTC, datetime, timedelta
+from itertools import chain, islice
 
 from ..kernel.address import domain_of, key_of, parse_place
 from ..kernel.constitution import FAILURES, LOAD_BEARING, MAX_BRIEF
@@ -10,6 +11,7 @@ from ..kernel.entry import Entry, times_of
 from ..kernel.reply import Reply, Section
 from ..kernel.shelves import Shelf
 from .call import Call, length
+from .ledger import Ledger
 from .page import Group, current_page, fit, group, rules_and_pins
 from .reader import Listing, Reader
 from .search import search
@@ -20,6 +22,7 @@ _ROOM_FOR_INDEX, _HISTORY, _KEYS = 800, 100, 30
 _REMINDERS, _REMINDER = 4, 250
 # For a group's title and its count of what is left out; then for notes and the context.
 _FRAME, _FOOTER = 100, 500
+_CLOCKS_DIFFER = timedelta(days=1)
 
 
 def brief(
@@ -33,6 +36,7 @@ def brief(
         matches = Listing(search(reader, task, _MATCHES, namespaces=LOAD_BEARING))
         groups.insert(3, group(reader, "For this task", matches, "recall QUERY", 6))
     budget = MAX_BRIEF - _ROOM_FOR_INDEX - _FOOTER - _FRAME * sum(bool(g.total) for g in groups)
+    reminders = chain(_clock_behind(call.ledger), reminders)
     said = [reminder[:_REMINDER] for reminder in islice(reminders, _REMINDERS)]
     budget -= sum(map(len, said))
     standing = sum(length(row.entries) for row in (*rules.rows, *pins.rows))
@@ -44,6 +48,15 @@ def brief(
     if not (shown or call.notes):
         call.notes.append("Nothing to report yet. Record what you learn with remember.")
     return call.reply(*sections)
+
+
+def _clock_behind(ledger: Ledger) -> Iterator[str]:
+    latest = datetime.fromtimestamp(ledger.store.log.time_of(ledger.tip.seq), UTC)
+    if latest - ledger.now > _CLOCKS_DIFFER:
+        yield (
+            f"The clock here reads {ledger.now.date()}, and the latest write is from"
+            f" {latest.date()}. Tell the user: what is stale or frozen goes by the clock."
+        )
 
 
 def _repeated_failures(reader: Reader) -> Group:

@@ -43,10 +43,13 @@ def recall(call: Call, question: Question) -> Reply:
         reader = as_of(reader, parse_point(question.at))
         call.notes.append(f"This is memory as of {question.at}, not as it is now.")
     exact = _exact(call, reader, ref) if ref else None
-    if ref and (_is_address(query) or (exact and "/" in query)):
+    if exact and "/" in query:
         listing = Listing([])
     else:
         listing = _others(call, reader, question, limit)
+    if not exact and _is_address(query):
+        # It may be a path such as output/dist/app.js, but a similar address is no answer.
+        listing = Listing([state for state in listing.states if _mentions(state, query)])
     if exact:
         others = [state for state in listing.states if state.address != exact.address]
         listing = Listing([exact, *others][:limit])
@@ -58,7 +61,7 @@ def recall(call: Call, question: Question) -> Reply:
         if ref and exact.values and not any(names(ref, head.event) for head in exact.values):
             call.notes.append(f"{ref} is not the current version. why shows every version.")
     entries = call.show(rows)
-    if place and place.namespace == "facts" and place.domain:
+    if entries and place and place.namespace == "facts" and place.domain:
         call.session.domains.add(place.domain)
     if not entries:
         call.notes.append("Nothing found. Try other words, or list with --in NAMESPACE.")
@@ -76,6 +79,10 @@ def _as_ref(query: str, place: Place | None) -> Ref | None:
 def _is_address(query: str) -> bool:
     """Whether the query can mean nothing else."""
     return "/" in query and query.partition("/")[0].lower() in NAMESPACES and query.count("/") == 2
+
+
+def _mentions(state: State, query: str) -> bool:
+    return any(query in f"{h.event.said.text} {h.event.said.source}" for h in state.values)
 
 
 def _exact(call: Call, reader: Reader, ref: Ref) -> State | None:

@@ -32,6 +32,9 @@ _HELD_NAMED = 5
 
 
 class Workspace:
+    # False for the holder of a token, who gets the log and nothing of the server's machine.
+    has_files = True
+
     def __init__(
         self,
         checkout: Checkout,
@@ -123,6 +126,7 @@ class Workspace:
         written, self.memory.appended = self.memory.appended, []
         try:
             with self.memory.reading() as ledger:
+                ledger.store.notes.use_checkout(caller.checkout, ledger.now.date())
                 if self.journal and written:
                     self.journal.folder.write(ledger, written, caller.lane)
                 if self.journal and ledger.policy.private:

@@ -10,6 +10,7 @@ from ..kernel.heads import MAINLINE, Head, Heads, Status
 from ..kernel.scopes import Reach
 from ..kernel.shelves import Filed, Mark, Shelf, is_contested, tally, terms_of
 from .database import Database, Row, Values, marks, query_each, within
+from .log import stored_event
 
 HEAD = "e.event, r.lane, r.since, r.wording, r.hidden_on, r.noted, r.twin"
 # What `head_columns` gives, before the event's id.
@@ -169,4 +170,4 @@ def head_of(
     event: str, lane: str, since: int, wording: str, hidden_on: str, noted: int, twin: int
 ) -> Head:
     moment, hidden = datetime.fromtimestamp(since, UTC), tuple(hidden_on.split())
-    return Head(events.decode(event), lane, moment, wording, hidden, bool(noted), bool(twin))
+    return Head(stored_event(event), lane, moment, wording, hidden, bool(noted), bool(twin))

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import msgspec
 
+from ..errors import Damaged
 from ..kernel import events
 from ..kernel.address import POLICY, namespace_of
 from ..kernel.events import Event
@@ -158,4 +159,11 @@ def columns(event: Event) -> Values:
 
 
 def logged(pos: int, event: str, lane: str) -> Logged:
-    return Logged(pos, events.decode(event), lane)
+    return Logged(pos, stored_event(event), lane)
+
+
+def stored_event(text: str) -> Event:
+    try:
+        return events.decode(text)
+    except msgspec.DecodeError:
+        raise Damaged("a row of the log is not an event") from None

@@ -4,11 +4,13 @@ A change made in a reading may not show until that reading has ended.
 """
 
 from collections.abc import Mapping, Sequence
+from datetime import date
 
 from .database import Database, Values, query_each
 
 # The topic that has, for each refusal code, the last day on which it was given.
 REFUSED = "refused"
+_USED = "used"
 
 
 class Notes:
@@ -37,6 +39,18 @@ class Notes:
         self._change(
             "DELETE FROM notes WHERE topic = ? AND key = ?", [(topic, key) for key in sorted(keys)]
         )
+
+    def use_checkout(self, root: str, today: date) -> None:
+        if self.get(_USED, root) != str(today):
+            self.put(_USED, {root: str(today)})
+
+    def forget_checkouts(self, unused_since: date) -> None:
+        """A note on a checkout has its root as the key, or after a space in the topic."""
+        roots = sorted(root for root, day in self.all(_USED).items() if day < str(unused_since))
+        topics = self._db.query("SELECT DISTINCT topic FROM notes") if roots else []
+        own = [(topic,) for (topic,) in sorted(topics) if topic.partition(" ")[2] in roots]
+        self._change("DELETE FROM notes WHERE topic = ?", own)
+        self._change("DELETE FROM notes WHERE key = ?", [(root,) for root in roots])
 
     def _change(self, sql: str, rows: Sequence[Values]) -> None:
         """The rows come sorted, so that two changes at once cannot wait for each other."""

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from ..errors import NewerFormat, StoreUnavailable
+from ..errors import Damaged, NewerFormat, StoreUnavailable
 from .database import LAST_POSITION, SEARCH_INDEX, Row, Table, Values
 
 FORMAT = 1
@@ -25,10 +25,6 @@ _UNAVAILABLE = {
     sqlite3.SQLITE_READONLY: "is read-only here. Use trueup's MCP tools",
     sqlite3.SQLITE_CANTOPEN: "cannot be opened. Check who owns it",
 }
-
-
-class Damaged(StoreUnavailable):
-    code = "store-damaged"
 
 
 class SQLite:
@@ -137,7 +133,13 @@ class SQLite:
     def _open_log(self) -> sqlite3.Connection:
         uri = "file::memory:"
         if self._folder:
-            uri = (self._folder / LOG_FILE).as_uri()
+            log = self._folder / LOG_FILE
+            # The log is made first. SQLite would take an empty one for new.
+            if (self._folder / SESSIONS_FILE).exists() and not (
+                log.exists() and log.stat().st_size
+            ):
+                raise Damaged(f"{log} is empty or gone")
+            uri = log.as_uri()
             if self.read_only:
                 # With no write-ahead file there is nothing to share, and none could be made.
                 has_wal = (self._folder / f"{LOG_FILE}-wal").exists()
@@ -184,10 +186,7 @@ class SQLite:
     def _explained(self, error: sqlite3.Error) -> Exception:
         code = getattr(error, "sqlite_errorcode", 0) & 0xFF
         if code in _DAMAGED:
-            return Damaged(
-                f"The store in {self._folder} is damaged ({error}). Run trueup sync to rebuild it"
-                " from the journal, or trueup restore FILE."
-            )
+            return Damaged(f"{error}, in {self._folder}")
         if code in _UNAVAILABLE:
             return StoreUnavailable(
                 f"The store in {self._folder} {_UNAVAILABLE[code]}. Nothing was stored."

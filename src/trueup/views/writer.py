@@ -82,9 +82,14 @@ class ViewWriter:
             return Update(view.path, "broken", problem=problem)
         try:
             before = file.read_bytes()
-            document = Document.parse(before) if before.strip() else Document.new()
         except FileNotFoundError:
-            before, document = b"", Document.new()
+            before = b""
+        return self.plan_from(reader, view, before)
+
+    def plan_from(self, reader: Reader, view: View, before: bytes) -> Update:
+        """For a file with this content. It touches no file."""
+        try:
+            document = Document.parse(before) if before.strip() else Document.new()
         except Unclosed:
             problem = f"{view.path} must have both {BEGIN} and {END}. Put the missing one back."
             return Update(view.path, "broken", problem=problem)
