@@ -43,10 +43,7 @@ def recall(call: Call, question: Question) -> Reply:
         reader = as_of(reader, parse_point(question.at))
         call.notes.append(f"This is memory as of {question.at}, not as it is now.")
     exact = _exact(call, reader, ref) if ref else None
-    if exact and "/" in query:
-        listing = Listing([])
-    else:
-        listing = _others(call, reader, question, limit)
+    listing = Listing([]) if exact and "/" in query else _others(call, reader, question, limit)
     if not exact and _is_address(query):
         # It may be a path such as output/dist/app.js, but a similar address is no answer.
         listing = Listing([state for state in listing.states if _mentions(state, query)])
