@@ -44,7 +44,6 @@ class Client:
     entry_limit: int | None = None
     # Characters that reach the model whole.
     hook_context_limit: int | None = None
-    mcp_result_limit: int | None = None
 
     mcp_file: str
     hooks_file: str | None = None
@@ -53,11 +52,18 @@ class Client:
     # Our events at which a hook can add text to the conversation.
     injects_at: tuple[str, ...] = ()
     edit_tools: tuple[str, ...] = ()
+    # Only where a hook can tell a sub-agent, whose use of the command it then checks.
     shell_tools: tuple[str, ...] = ()
     # What stands before a tool's own name when the tool is ours.
     mcp_prefixes: tuple[str, ...] = ()
-    names_subagents: bool = False
     trust_step: str
+
+    def takes_whole(self, text: str) -> bool:
+        """Whether the text would reach the model uncut, from a hook."""
+        limit = self.hook_context_limit
+        if self.name == "claude":  # it counts as JavaScript does
+            return limit is None or len(text.encode("utf-16-le", "replace")) <= 2 * limit
+        return limit is None or len(text.encode(errors="replace")) <= limit
 
 
 class _Claude(Client):
@@ -70,7 +76,6 @@ class _Claude(Client):
     new_entry_file = "CLAUDE.md"
     import_depth = 4
     hook_context_limit = 10_000
-    mcp_result_limit = 45_000
     mcp_file = ".mcp.json"
     hooks_file = ".claude/settings.json"
     events = (
@@ -84,7 +89,6 @@ class _Claude(Client):
     edit_tools = ("Write", "Edit", "MultiEdit", "NotebookEdit")
     shell_tools = ("Bash", "PowerShell")
     mcp_prefixes = (f"mcp__{SERVER}__",)
-    names_subagents = True
     trust_step = "Start it in the project root, trust the folder and approve the trueup server."
 
 
@@ -96,7 +100,6 @@ class _Codex(Client):
     entry_groups = (("AGENTS.override.md",), ("AGENTS.md",))
     entry_limit = 32_768
     hook_context_limit = 10_000
-    mcp_result_limit = 12_000  # 40,000 with a model that Codex knows
     mcp_file = ".codex/config.toml"
     hooks_file = ".codex/hooks.json"
     events = _Claude.events
@@ -104,7 +107,6 @@ class _Codex(Client):
     edit_tools = ("apply_patch",)
     shell_tools = ("Bash",)
     mcp_prefixes = _Claude.mcp_prefixes
-    names_subagents = True
     trust_step = "Trust the project, then approve the hooks in /hooks; until then they are skipped."
 
 
@@ -116,7 +118,6 @@ class _Gemini(Client):
     entry_groups = (("GEMINI.md",),)
     new_entry_file = "GEMINI.md"
     import_depth = 5
-    mcp_result_limit = 40_000
     mcp_file = ".gemini/settings.json"
     hooks_file = ".gemini/settings.json"
     events = (
@@ -129,7 +130,6 @@ class _Gemini(Client):
     # attach. So the brief comes with the first prompt instead.
     injects_at = ("prompt",)
     edit_tools = ("write_file", "replace")
-    shell_tools = ("run_shell_command",)
     mcp_prefixes = (f"mcp_{SERVER}_",)
     trust_step = "Start it in the project root and trust the folder."
 
@@ -146,7 +146,6 @@ class _Cursor(Client):
     events = (("session-start", "sessionStart"), ("before-tool", "preToolUse"), ("stop", "stop"))
     injects_at = ("session-start",)
     edit_tools = ("Write", "Delete")
-    shell_tools = ("Shell",)
     mcp_prefixes = ("MCP:",)  # it does not name the server
     trust_step = "Trust the workspace and switch on the trueup server in the MCP settings."
 
@@ -177,7 +176,6 @@ class _Copilot(Client):
         *("create_file", "replace_string_in_file", "multi_replace_string_in_file"),  # VS Code
         "insert_edit_into_file",
     )
-    shell_tools = ("bash", "powershell", "run_in_terminal")
     mcp_prefixes = (f"{SERVER}-", f"mcp_{SERVER}_")
     trust_step = "Trust the folder and allow the trueup server when asked."
 

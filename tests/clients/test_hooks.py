@@ -1,4 +1,5 @@
 import json
+import os
 import re
 import sqlite3
 import subprocess
@@ -10,6 +11,7 @@ from support import Repo
 from trueup.checkout import Checkout
 from trueup.clients.hooks import EVENTS, answer
 from trueup.clients.hooks.glance import locate
+from trueup.project.link import link_file
 from trueup.store import hook_faults
 
 
@@ -171,6 +173,7 @@ def test_the_quick_look_finds_the_same_store_as_everything_else(repo, tmp_path):
     for folder in ("shop/apps", "linked", "shop/apps/web/src", "plain/src"):
         place, checkout = locate(str(tmp_path / folder)), Checkout.find(tmp_path / folder)
         assert (place.root, place.store) == (str(checkout.root), str(checkout.store_folder))
+        assert place.link == str(link_file(checkout))
 
 
 def test_a_sub_agent_has_only_what_was_delegated(repo, memory, claude):
@@ -187,6 +190,53 @@ def test_a_sub_agent_has_only_what_was_delegated(repo, memory, claude):
     printed = claude.edit("cart.py", agent_id="a1")
     assert "in cents" in printed and "Terms" not in printed
     assert "in cents" in claude.edit("cart.py")
+
+
+def test_a_sub_agents_shell_needs_a_delegated_context_too(memory, claude):
+    def shell(command, **fields):
+        return claude("before-tool", tool_name="Bash", tool_input={"command": command}, **fields)
+
+    parents = context_in(claude("session-start"))
+    given = memory.delegate("sum", "read:facts", context=parents).context
+    assert "deny" in shell("trueup brief", agent_id="a1")
+    assert "deny" in shell(f"trueup recall a --context {parents}", agent_id="a1")
+    assert not shell(f"trueup recall a --context {given}", agent_id="a1")
+    assert not shell("trueup check && ls", agent_id="a1")
+    assert not shell("trueup brief")
+
+
+def test_an_agent_that_another_hook_just_sent_back_is_reminded_later(repo, claude):
+    claude("session-start")
+    repo.write("cart.py", "")
+    assert not claude("stop", stop_hook_active=True)
+    assert "closeout" in claude("stop")
+
+
+def test_work_after_a_closeout_needs_another_and_a_commit_of_it_does_not(repo, memory, claude):
+    context = context_in(claude("session-start"))
+    repo.write("cart.py", "")
+    os.utime(repo.root / "cart.py", (1, 1))
+    memory.closeout({"plan_vs_outcome": "As planned"}, context=context)
+    assert not claude("stop")
+    repo.commit()
+    assert not claude("stop")
+    repo.write("cart.py", "more")
+    assert "closeout" in claude("stop")
+    assert not claude("stop")
+    assert "claude session s1 changed files" in str(memory.brief())
+
+
+def test_hooks_go_on_while_the_config_is_broken(repo, claude):
+    repo.put("pricing", "Pro is $20", pin=True)
+    repo.write(".trueup/config.toml", "[habits")
+    assert "Pro is $20" in claude("session-start")
+    assert "`closeout`" in claude("prompt", prompt="wrap up")
+
+
+def test_half_a_character_in_a_prompt_is_no_fault(repo, claude):
+    repo.put("pricing", "Pro is $20")
+    claude("session-start")
+    assert "Pro is $20" in claude("prompt", prompt="our pricing \ud83d\0")
 
 
 def test_stop_reminds_once_and_only_after_a_change_of_this_session(repo, memory, claude):

@@ -85,22 +85,39 @@ def test_a_patch_gives_every_file_it_touches():
 def test_reading_a_file_is_not_an_edit():
     assert call("claude", tool_name="Read", tool_input={"file_path": "a"}).edits == []
     shell = call("claude", tool_name="Bash", tool_input={"command": "cat a"})
-    assert (shell.edits, shell.command) == ([], "cat a")
+    assert (shell.edits, shell.contexts) == ([], [])
 
 
 @pytest.mark.parametrize(
     ("client", "tool", "ours"),
     [
-        ("claude", "mcp__trueup__remember", "remember"),
-        ("gemini", "mcp_trueup_why", "why"),
-        ("cursor", "MCP:closeout", "closeout"),
-        ("claude", "mcp__other__remember", ""),
+        ("claude", "mcp__trueup__remember", True),
+        ("gemini", "mcp_trueup_why", True),
+        ("cursor", "MCP:closeout", True),
+        ("claude", "mcp__other__remember", False),
     ],
 )
 def test_only_our_own_mcp_tools_are_ours(client, tool, ours):
     hook = call(client, tool_name=tool, tool_input={"context": "c"}, agent_id="a1")
-    assert (hook.mcp_tool, hook.subagent_id) == (ours, "a1")
-    assert hook.mcp_arguments == ({"context": "c"} if ours else {})
+    assert (hook.contexts, hook.subagent_id) == (["c"] * ours, "a1")
+
+
+@pytest.mark.parametrize(
+    ("command", "contexts"),
+    [
+        ("trueup brief", [""]),
+        ("cd web && FOO=1 .venv/bin/trueup --json recall 'a; b' --context=c1|head", ["c1"]),
+        ("uv run trueup remember a 'x' \\\n --context c1\npython -m trueup why a@1", ["c1", ""]),
+        ("C=$(trueup brief --json)", [""]),
+        ('trueup closeout --context c1 <<\'END\'\n{"plan_vs_outcome": "It\'s done"}\nEND', ["c1"]),
+        ("cat > notes.sh <<END\ntrueup brief\nEND", []),
+        ("git commit -m 'trueup remember works'; echo trueup brief; grep trueup log", []),
+        ("trueup check; trueup remember --help; trueup", []),
+        ("trueup brief 'open", []),
+    ],
+)
+def test_calls_of_the_command_are_found_in_a_shell_line(command, contexts):
+    assert call("claude", tool_name="Bash", tool_input={"command": command}).contexts == contexts
 
 
 @pytest.mark.parametrize(
@@ -114,7 +131,7 @@ def test_only_our_own_mcp_tools_are_ours(client, tool, ours):
 )
 def test_a_client_that_runs_claudes_hooks_is_told_apart(fields, client):
     hook = call("claude", **fields)
-    assert (hook.client, hook.borrowed) == (client, client != "claude")
+    assert hook.client == client
 
 
 def test_the_prompt_is_only_what_the_user_typed():
@@ -150,18 +167,18 @@ def test_text_is_injected_only_where_it_reaches_the_model():
 
 
 def test_text_fits_a_client_by_that_clients_own_measure():
-    claude, codex, gemini = (HookCall(name, "prompt", "") for name in ("claude", "codex", "gemini"))
-    assert claude.fits("価" * 10_000) and not claude.fits("a" * 10_001)
-    assert codex.fits("a" * 10_000) and not codex.fits("価" * 4_000)
-    assert gemini.fits("a" * 50_000)
+    claude, codex, gemini = (CLIENTS[name] for name in ("claude", "codex", "gemini"))
+    assert claude.takes_whole("価" * 10_000) and not claude.takes_whole("a" * 10_001)
+    assert codex.takes_whole("a" * 10_000) and not codex.takes_whole("価" * 4_000)
+    assert gemini.takes_whole("a" * 50_000)
 
 
-def test_an_agent_is_sent_back_once_and_never_in_a_loop():
+def test_an_agent_is_sent_back_in_its_clients_shape():
     sent_back = json.loads(call("codex", "stop").keep_working("x"))
     assert sent_back == {"decision": "block", "reason": "x"}
     assert json.loads(call("cursor", "stop").keep_working("x")) == {"followup_message": "x"}
-    assert call("codex", "stop", stop_hook_active=True).keep_working("x") == ""
-    assert call("cursor", "stop", loop_count=1).keep_working("x") == ""
+    assert call("codex", "stop", stop_hook_active=True).stop_hook_active
+    assert call("cursor", "stop", loop_count=1).stop_hook_active
 
 
 names = st.sampled_from(

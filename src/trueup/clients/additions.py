@@ -95,6 +95,7 @@ def _never_failing(call: str) -> str:
 
 def _hook(client: Client, event: str, command: str) -> dict[str, Any]:
     tools = [*client.edit_tools, *(f"{prefix}.*" for prefix in client.mcp_prefixes)]
+    tools += client.shell_tools
     matcher = {"matcher": f"^({'|'.join(tools)})$"} if event == "before-tool" else {}
     if client.name == "cursor":
         return matcher | {"command": command, "timeout": _HOOK_SECONDS}

@@ -9,7 +9,7 @@ from __future__ import annotations
 import json
 import os
 
-from ..client_facts import CLIENTS, TOOLS
+from ..client_facts import CLIENTS, SERVER, TOOLS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -37,8 +37,6 @@ class HookCall:
         self.event = event
         # The client that is really calling, which decides the shape of the answer.
         self.client = _caller(client, fields)
-        # Cursor and Copilot also run Claude's hooks, beside their own.
-        self.borrowed = self.client != client
         self.session_id = _text(fields, "conversation_id", "session_id", "sessionId")
         self.subagent_id = _text(fields, "agent_id", "agentId")
         roots = fields.get("workspace_roots")
@@ -58,24 +56,19 @@ class HookCall:
         rows = [CLIENTS[name] for name in (self.client, client) if name in CLIENTS]
         is_edit = any(self.tool in row.edit_tools for row in rows)
         is_shell = any(self.tool in row.shell_tools for row in rows)
-        ours = {p + tool: tool for row in rows for p in row.mcp_prefixes for tool in TOOLS}
+        ours = {p + tool for row in rows for p in row.mcp_prefixes for tool in TOOLS}
         self.edits = _edits(self.tool, arguments, self.cwd) if is_edit else []
-        self.command = _text(arguments, "command") if is_shell else ""
-        # Which of trueup's own tools is being called, if any.
-        self.mcp_tool = ours.get(self.tool, "")
-        self.mcp_arguments = arguments if self.mcp_tool else {}
+        # For each call of trueup, by a tool or in a shell, the context that it passes, if any.
+        self.contexts = [_text(arguments, "context")] if self.tool in ours else []
+        if is_shell and SERVER in (command := _text(arguments, "command")):
+            from .shell import contexts_in
+
+            self.contexts = contexts_in(command)
 
     @property
     def can_inject(self) -> bool:
         """Whether injected text reaches the model. If not, it must not be counted as shown."""
         return self.client in CLIENTS and self.event in CLIENTS[self.client].injects_at
-
-    def fits(self, text: str) -> bool:
-        """Whether the text would reach the model whole."""
-        limit = CLIENTS[self.client].hook_context_limit
-        if self.client == "claude":  # it counts as JavaScript does
-            return limit is None or len(text.encode("utf-16-le", "replace")) <= 2 * limit
-        return limit is None or len(text.encode(errors="replace")) <= limit
 
     def inject(self, text: str) -> str:
         """What to print to add the text to the conversation; empty where that cannot be done."""
@@ -94,9 +87,7 @@ class HookCall:
         return self._specific({"permissionDecision": "deny", "permissionDecisionReason": reason})
 
     def keep_working(self, reason: str) -> str:
-        """What to print to send a stopping agent back; empty if it was just sent back."""
-        if self.stop_hook_active:
-            return ""
+        """What to print to send a stopping agent back."""
         if self.client == "cursor":
             return json.dumps({"followup_message": reason})
         answer = {"decision": "block", "reason": reason}
@@ -111,6 +102,7 @@ class HookCall:
 
 
 def _caller(client: str, fields: dict[str, Any]) -> str:
+    """Cursor and Copilot also run Claude's hooks, beside their own."""
     if client != "claude":
         return client
     if "cursor_version" in fields:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from datetime import datetime
+from typing import Annotated
 
 import msgspec
 
@@ -15,6 +16,15 @@ FILES_TOLD = "files-told"
 _KEPT = 100
 
 
+class Tree(msgspec.Struct, frozen=True):
+    """A work tree at one moment, as digests of where it is and of its commit and loose files."""
+
+    place: Annotated[str, msgspec.Meta(max_length=16)] = ""
+    state: Annotated[str, msgspec.Meta(max_length=16)] = ""
+    # When a file that is not committed was last written, by that machine's clock.
+    last_edit: int = 0
+
+
 class Conversation(msgspec.Struct, omit_defaults=True):
     agent: str
     checkout: str
@@ -24,8 +34,9 @@ class Conversation(msgspec.Struct, omit_defaults=True):
     # The session that it works in, and the digest of one of that session's contexts.
     session: str = ""
     context: str = ""
-    # The work tree as it was found.
-    tree: str = ""
+    # The work tree as it was found, and as it stood at the end of the turn that closed out.
+    tree: Tree | None = None
+    closed_on: Tree | None = None
     # The last thing that each hook answered, and when.
     answered: dict[str, tuple[str, datetime]] = {}
     # The brief did not fit in a hook's answer, so the model was told to call for it.
@@ -40,6 +51,18 @@ class Conversation(msgspec.Struct, omit_defaults=True):
     @property
     def key(self) -> str:
         return f"{self.checkout} {self.name}"
+
+    @property
+    def owes_closeout(self) -> bool:
+        return self.changed_files and not self.closed
+
+    def end_turn(self, tree: Tree) -> None:
+        """After a closeout, a commit of that work is no change, and a later edit is."""
+        self.in_turn, self.tree = False, self.tree or tree
+        if self.closed:
+            self.closed_on = self.closed_on or tree
+            self.closed = tree.last_edit <= self.closed_on.last_edit
+        self.changed_files = self.tree != tree
 
 
 _decode = msgspec.json.Decoder(Conversation).decode
@@ -69,30 +92,33 @@ def resume(ledger: Ledger, caller: Caller, conversation: Conversation) -> Call |
     return Call.resume(ledger, caller, context_hash(ledger.tip.key, found[1].record))
 
 
-def unclosed(ledger: Ledger, caller: Caller) -> list[Conversation]:
-    """Those of this checkout, the latest first. A sub-agent's has no work tree of its own."""
-    here = (c for c in _latest_first(ledger) if c.checkout == caller.checkout)
-    return [conversation for conversation in here if conversation.tree and not conversation.closed]
+def notice_interrupted(ledger: Ledger, caller: Caller, tree: Tree) -> None:
+    """A client that was killed in mid-turn never ran its stop hook."""
+    for other in _in_checkout(ledger, caller):
+        # One token may serve several work trees.
+        if other.in_turn and other.tree and other.tree.place == tree.place:
+            other.end_turn(tree)
+            keep(ledger, other)
 
 
 def mark_closed(call: Call) -> None:
-    """Hooks do not see a session opened from the shell, so that counts for its client's latest."""
+    """A session that no hook has seen counts for its client's latest conversation."""
     if call.session.parent:
         return
-    here = [c for c in _latest_first(call.ledger) if c.checkout == call.caller.checkout and c.tree]
+    here = _in_checkout(call.ledger, call.caller)
     linked = [c for c in here if c.session == call.session.id]
     for conversation in linked or [c for c in here if c.agent == call.caller.agent][:1]:
-        conversation.closed = True
+        conversation.closed, conversation.closed_on = True, None
         keep(call.ledger, conversation)
 
 
 def name_the_unclosed(call: Call) -> Iterator[str]:
     """Each is named to one agent's session."""
-    for other in unclosed(call.ledger, call.caller):
+    for other in _in_checkout(call.ledger, call.caller):
         ours = other.session == call.session.id or (
             other.in_turn and other.agent == call.caller.agent
         )
-        if other.changed_files and not (other.named or ours):
+        if other.owes_closeout and not (other.named or ours):
             other.named = not call.caller.person
             keep(call.ledger, other)
             yield (
@@ -100,6 +126,11 @@ def name_the_unclosed(call: Call) -> Iterator[str]:
                 f" closeout ({other.active:%Y-%m-%d %H:%M} UTC). Check git for work that memory"
                 " lacks."
             )
+
+
+def _in_checkout(ledger: Ledger, caller: Caller) -> list[Conversation]:
+    """The latest first. A sub-agent's has no work tree of its own, and is left out."""
+    return [c for c in _latest_first(ledger) if c.checkout == caller.checkout and c.tree]
 
 
 def _latest_first(ledger: Ledger) -> list[Conversation]:

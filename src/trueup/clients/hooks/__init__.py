@@ -36,7 +36,9 @@ def answer(client: str, event: str, stdin: bytes | str) -> str:
 
 
 def _answer(hook: HookCall, place: Place) -> str:
-    if hook.event == "before-tool" and not hook.mcp_tool:
+    if hook.event == "before-tool" and not hook.contexts:
+        if not hook.edits:
+            return ""
         from .guard import objection
 
         if reason := next(filter(None, map(objection, hook.edits)), ""):

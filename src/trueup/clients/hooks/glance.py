@@ -18,10 +18,20 @@ LOCK_WAIT_SECONDS = 1
 
 
 class Place:
-    __slots__ = ("root", "store")
+    __slots__ = ("link", "root", "store")
 
-    def __init__(self, root: str, store: str) -> None:
-        self.root, self.store = root, store
+    def __init__(self, root: str, store: str, link: str) -> None:
+        self.root, self.store, self.link = root, store, link
+
+    @property
+    def is_served(self) -> bool:
+        """Whether memory is in a team's database or on a server, where no glance reaches."""
+        return bool(os.environ.get("TRUEUP_DATABASE_URL")) or os.path.exists(self.link)
+
+    @property
+    def asked(self) -> str:
+        """For such memory: a file of the edits that it was asked about since the last prompt."""
+        return f"{self.store}/edits-asked"
 
     def relative(self, path: str) -> str:
         """Empty for a file outside the project."""
@@ -32,10 +42,10 @@ class Place:
 def locate(start: str) -> Place | None:
     """The nearest project."""
     for root in _upwards(os.path.realpath(start)):
-        store = _store_of(root)
-        signs = f"{root}/.trueup/config.toml", f"{store}/log.db", f"{root}/.trueup/journal"
-        if any(map(os.path.exists, signs)):
-            return Place(root, store)
+        place = _place_at(root)
+        signs = f"{root}/.trueup/config.toml", f"{place.store}/log.db", f"{root}/.trueup/journal"
+        if any(map(os.path.exists, (*signs, place.link))):
+            return place
     return None
 
 
@@ -44,11 +54,22 @@ def conversation_of(hook: HookCall) -> str:
     return (f"{name} {hook.subagent_id}" if hook.subagent_id else name)[:200]
 
 
+def edited(place: Place, hook: HookCall) -> list[str]:
+    return list(dict.fromkeys(path for edit in hook.edits if (path := place.relative(edit.path))))
+
+
+def questions(place: Place, hook: HookCall) -> set[str]:
+    """The lines of `place.asked` that stand for this edit."""
+    return {ascii((conversation_of(hook), path)) for path in edited(place, hook)}
+
+
 def may_be_cited(place: Place, hook: HookCall) -> bool:
     """Whether a fact has one of the files' names, and is newer than what was last shown."""
-    paths = {path for edit in hook.edits if (path := place.relative(edit.path))}
+    if place.is_served:
+        return not questions(place, hook).issubset(_read(place.asked).split("\n"))
+    paths = edited(place, hook)
     log, sessions = f"{place.store}/log.db", f"{place.store}/sessions.db"
-    if os.environ.get("TRUEUP_DATABASE_URL") or not all(map(os.path.exists, (log, sessions))):
+    if not all(map(os.path.exists, (log, sessions))):
         return bool(paths)
     import json
     import sqlite3
@@ -80,14 +101,17 @@ def _upwards(folder: str) -> list[str]:
     return [folder, *(_upwards(above) if above != folder else ())]
 
 
-def _store_of(root: str) -> str:
+def _place_at(root: str) -> Place:
     for top in _upwards(root):
         git = os.path.join(top, _read(f"{top}/.git").removeprefix("gitdir: ") or ".git")
         if os.path.exists(f"{git}/HEAD"):
             common = os.path.realpath(os.path.join(git, _read(f"{git}/commondir")))
             inside = root[len(top) :].strip(os.sep).replace(os.sep, "%")
-            return os.path.join(common, "trueup", *(("projects", inside) if inside else ()))
-    return os.path.join(root, ".trueup", "local")
+            store = os.path.join(common, "trueup", *(("projects", inside) if inside else ()))
+            link = os.path.join(common, f"{inside}{'%' * bool(inside)}trueup-server.json")
+            return Place(root, store, link)
+    store = os.path.join(root, ".trueup", "local")
+    return Place(root, store, os.path.join(store, "server.json"))
 
 
 def _read(path: str) -> str:
