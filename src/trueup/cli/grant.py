@@ -20,8 +20,9 @@ def _each(name: str, metavar: str, help: str) -> Callable[..., Any]:
 
 
 @click.command()
-@click.option("--token", default="", metavar="NAME", help="Issue a token for a server's agent.")
+@click.option("--token", default="", metavar="NAME", help="Issue a token for a server.")
 @click.option("--person", is_flag=True, help="With --token: it is a person's, for the console.")
+@click.option("--metrics", is_flag=True, help="With --token: it reads a server's /metrics.")
 @click.option(
     "--revoke-token", "revoke_tokens", multiple=True, metavar="NAME|ID", help="End a token now."
 )

@@ -1,17 +1,22 @@
-"""mcp and serve."""
+"""mcp and serve, and the part of init that points a checkout at a server."""
 
+import os
 import secrets
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 import click
 
+from ..checkout import Checkout
 from ..errors import BadInput
 from ..files import read_text
 from ..kernel.reply import Refused, Reply
+from ..project.link import link_of
 from .common import caller_name, is_person
 from .output import Printer, json_option, say
 
+TOKEN = "TRUEUP_TOKEN"
 _SHORTEST_TOKEN = 20
 
 
@@ -79,7 +84,7 @@ def serve(
       trueup serve
       trueup serve --allow-host memory.example.com
     """
-    own_token = _from_file(token_file) if token_file else is_person() and secrets.token_urlsafe(24)
+    own_token = _from_file(token_file) if token_file else secrets.token_urlsafe(24) * is_person()
     if wrong := [name for name in names if "/" in name or "*" in name]:
         raise BadInput(f"{wrong[0]} is not a host's name. Give one like memory.example.com.")
     from .. import server
@@ -87,19 +92,32 @@ def serve(
 
     def listening(url: str) -> None:
         lines = [f"Serving on {url}, with MCP at {url}/mcp. Ctrl-C stops it."]
-        if not own_token:
-            lines.append("The console takes a person's token: trueup grant --token NAME --person")
+        if not (own_token or projects.policy().tokens):
+            lines.append("This project has no token yet, so nobody can get in. See trueup grant.")
         printer.result({"url": url}, lines)
         if own_token and not token_file:
             # Whichever stream is redirected may be a log.
             say(f"Console: {url}/?token={own_token}", aside=sys.stderr.isatty())
 
-    with server.Projects(Path.cwd()) as projects:
-        projects.check()
-        if own_token:
-            projects.admit_starter(own_token, caller_name())
+    with server.Projects(Path.cwd(), caller_name(), own_token) as projects:
         log_to_stderr()
         server.serve(projects, host, port, names=names, rate=rate, listening=listening)
+
+
+def join_server(checkout: Checkout, url: str, *, dry_run: bool) -> list[str]:
+    """For init. A token is never an argument, which other users and the shell's history see."""
+    from ..project.connection import parse_link, parse_url
+    from ..project.joining import join
+
+    url, token = parse_url(url), os.environ.get(TOKEN, "").strip()
+    with suppress(BadInput):  # A damaged link is about to be replaced.
+        if not token and not is_person() and (known := link_of(checkout)) and known.url == url:
+            token = known.token
+    if not token and is_person():
+        token = click.prompt("The token from trueup grant", hide_input=True, err=True)
+    if not token:
+        raise BadInput(f"--server needs a token from trueup grant. Put it in {TOKEN}.")
+    return join(checkout, parse_link(url, token), dry_run=dry_run)
 
 
 def _from_file(file: Path) -> str:

@@ -2,6 +2,7 @@
 
 from datetime import date, timedelta
 from hashlib import sha256
+from typing import Literal
 
 import msgspec
 
@@ -14,6 +15,9 @@ TOKENS = f"{POLICY}/token/"
 PREFIX = "trueup_"
 USUAL_LIFE = timedelta(days=90)
 
+Use = Literal["agent", "person", "metrics"]
+_OPENS = {"agent": "an agent's calls", "person": "the console, as a person", "metrics": "/metrics"}
+
 
 class BadToken(TrueupError):
     """Unknown, expired and revoked read alike, so that a stranger learns nothing."""
@@ -25,7 +29,7 @@ class BadToken(TrueupError):
         super().__init__(
             message
             or "The token is missing, has expired, was revoked or is another project's. Ask a"
-            " person for one: trueup grant --token NAME."
+            " person for one from trueup grant."
         )
 
 
@@ -38,13 +42,19 @@ class Token(msgspec.Struct, frozen=True):
     # The last day on which it works, in UTC.
     until: date
 
+    @property
+    def use(self) -> Use:
+        return "person" if self.person else "agent" if self.scopes else "metrics"
+
+    @property
+    def opens(self) -> str:
+        return _OPENS[self.use]
+
     def __str__(self) -> str:
         listed = " ".join(sorted(self.scopes - SCOPES if self.scopes >= SCOPES else self.scopes))
         twelve = "the twelve scopes" * (self.scopes >= SCOPES)
-        reach = " and ".join(filter(None, (twelve, listed))) or "no scopes, so only /metrics"
-        holder = f"the person {self.name}" if self.person else f"the agent {self.name}"
-        reach = "the console" if self.person else reach
-        return f"token {self.id} for {holder}, until {self.until}: {reach}"
+        reach = " and ".join(filter(None, (twelve, listed))) or self.opens
+        return f"token {self.id} for {self.name}, until {self.until}: {reach}"
 
 
 def secret_of(entropy: bytes) -> str:

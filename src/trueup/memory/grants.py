@@ -47,6 +47,7 @@ class Grant(msgspec.Struct, frozen=True, kw_only=True):
     token: str = ""
     token_hash: str = ""
     person: bool = False
+    metrics: bool = False
     # By name or by id.
     revoke_tokens: Sequence[str] = ()
 
@@ -62,8 +63,8 @@ class Rehearsal(msgspec.Struct, frozen=True):
 
 def grant(ledger: Ledger, desk: Desk, change: Grant) -> list[str]:
     """Returns what it does, a line for each decision."""
-    if change.person and not change.token:
-        raise BadInput("--person is for a new token. Add --token NAME.")
+    if (change.person or change.metrics) and not change.token:
+        raise BadInput("--person and --metrics are for a new token. Add --token NAME.")
     done = _revoke_tokens(ledger, desk, change.revoke_tokens)
     done += (_issue_token if change.token else _grant_scopes)(ledger, desk, change)
     for domain in map(parse_domain, change.private):
@@ -151,8 +152,11 @@ def _issue_token(ledger: Ledger, desk: Desk, change: Grant) -> list[str]:
             f"{quoted(name)} cannot name a token. Use up to 64 letters, digits, dots and dashes."
         )
     scopes = _scopes_asked(change, frozenset())
-    if change.person and scopes:
-        raise BadInput("A person reaches everything. Leave out the scopes, or --person.")
+    if bool(scopes) + change.person + change.metrics != 1:
+        raise BadInput(
+            "Say what the token is for, in one way: --all-scopes or --scope SCOPE for an agent,"
+            " --person for the console, or --metrics."
+        )
     if any(t.name == name and t.person != change.person for t in ledger.policy.tokens.values()):
         raise BadInput(f"An agent and a person cannot both be {name}. Choose another name.")
     if (until := parse_date(change.until) if change.until else today + USUAL_LIFE) < today:

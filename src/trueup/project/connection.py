@@ -2,8 +2,11 @@
 
 import ipaddress
 import re
+import threading
 from contextlib import closing
 from http.client import HTTPConnection, HTTPException, HTTPSConnection
+from selectors import EVENT_READ, DefaultSelector
+from socket import socket
 from typing import TypeVar
 from urllib.parse import urlsplit
 
@@ -13,11 +16,12 @@ from ..errors import BadInput, StoreUnavailable, TrueupError
 from ..kernel.reply import Refused
 from ..kernel.tokens import PREFIX, BadToken
 from .link import Link
-from .wire import Answer, Ask
+from .wire import MAX_REQUEST_BYTES, REPEAT, Answer, Ask, TooLarge
 
 T = TypeVar("T")
 
 WAIT_SECONDS = 30
+_JSON = "application/json"
 _ERRORS = {error.code: error for error in (BadInput, BadToken, StoreUnavailable)}
 
 
@@ -25,65 +29,95 @@ class Unreachable(StoreUnavailable):
     code = "server-unreachable"
 
 
-def parse_link(url: str, token: str) -> Link:
-    """Neither is repeated in a message, since one may have been pasted for the other."""
+def parse_url(url: str) -> str:
+    """It is repeated in no message, since a token or a database's URL may have been pasted."""
     try:
         parts = urlsplit(url.strip())
-        sound = parts.port != 0 and not (parts.username or parts.query or parts.fragment)
+        sound = parts.port != 0 and not ("@" in parts.netloc or parts.query or parts.fragment)
     except ValueError:
         sound = False
     if not (sound and re.fullmatch(r"https?://[!-~]+", url.strip(), re.I) and parts.hostname):
         raise BadInput("That is not a server's URL. Write it like https://memory.example.com.")
     if parts.scheme == "http" and not _is_loopback(parts.hostname):
         raise BadInput("Over http://, the token would cross the network in the open. Use https://.")
-    if not re.fullmatch(PREFIX + "[0-9a-f]+", token.strip()):
+    return f"{parts.scheme}://{parts.netloc}{parts.path.rstrip('/').removesuffix('/mcp')}"
+
+
+def parse_link(url: str, token: str) -> Link:
+    if not re.fullmatch(PREFIX + "[0-9a-f]{48}", token.strip()):
         raise BadInput(
-            f"That is not a token. Copy the line from trueup grant that starts {PREFIX}."
+            f"That is not a token. Copy all of trueup grant's line that starts {PREFIX}."
         )
-    path = parts.path.rstrip("/").removesuffix("/mcp")
-    return Link(f"{parts.scheme}://{parts.netloc}{path}", token.strip())
+    return Link(url, token.strip())
+
+
+class Connection:
+    """Kept open between calls, and safe to share between threads."""
+
+    def __init__(self, link: Link, wait: float = WAIT_SECONDS) -> None:
+        self.url, parts = link.url, urlsplit(link.url)
+        kind = HTTPSConnection if parts.scheme == "https" else HTTPConnection
+        self._http, self._path = kind(parts.netloc, timeout=wait), f"{parts.path}/api"
+        self._headers = {"Authorization": f"Bearer {link.token}", "Content-Type": _JSON}
+        self._lock = threading.Lock()
+
+    def call(self, ask: Ask, shape: type[T]) -> T:
+        with self._lock:
+            status, body = self._post(_encoded(ask))
+        try:
+            answer = msgspec.json.decode(body, type=Answer)
+            if answer.ok:
+                return msgspec.convert(answer.result, shape)
+        except (msgspec.DecodeError, UnicodeError):
+            raise Unreachable(
+                f"{self.url} answered {status}, and not as this version of trueup does. Check the"
+                f" URL and the server. {REPEAT}"
+            ) from None
+        if answer.refusal:
+            raise Refused(answer.refusal)
+        error = _ERRORS.get(answer.code, TrueupError)(answer.message)
+        error.code = answer.code
+        raise error
+
+    def close(self) -> None:
+        self._http.close()
+
+    def _post(self, body: bytes) -> tuple[int, bytes]:
+        http, outcome = self._http, "Nothing was stored. Check the server, and try again."
+        try:
+            if not http.sock or _has_hung_up(http.sock):
+                http.close()
+                http.connect()
+            outcome = REPEAT
+            http.request("POST", self._path, body, self._headers)
+            response = http.getresponse()
+            return response.status, response.read()
+        except (OSError, HTTPException) as error:
+            http.close()
+            cause = str(getattr(error, "strerror", None) or error).partition(" (_ssl")[0]
+            raise Unreachable(f"{self.url} did not answer: {cause}. {outcome}") from None
 
 
 def call(link: Link, ask: Ask, shape: type[T], wait: float = WAIT_SECONDS) -> T:
-    status, body = _post(link, _encoded(ask), wait)
-    try:
-        answer = msgspec.json.decode(body, type=Answer)
-        if answer.ok:
-            return msgspec.convert(answer.result, shape)
-    except (msgspec.DecodeError, UnicodeError):
-        raise Unreachable(
-            f"{link.url} answered {status}, and not as this version of trueup does. Check the URL"
-            " and the server. A write may be repeated with the same context, and is stored once."
-        ) from None
-    if answer.refusal:
-        raise Refused(answer.refusal)
-    error = _ERRORS.get(answer.code, TrueupError)(answer.message)
-    error.code = answer.code
-    raise error
+    with closing(Connection(link, wait)) as server:
+        return server.call(ask, shape)
 
 
 def _encoded(ask: Ask) -> bytes:
     try:
-        return msgspec.json.encode(ask)
+        body = msgspec.json.encode(ask)
     except UnicodeError:
         raise BadInput("Some of that is not UTF-8 text. Mend it, and try again.") from None
+    if len(body) > MAX_REQUEST_BYTES:
+        raise TooLarge
+    return body
 
 
-def _post(link: Link, body: bytes, wait: float) -> tuple[int, bytes]:
-    parts = urlsplit(link.url)
-    kind = HTTPSConnection if parts.scheme == "https" else HTTPConnection
-    headers = {"Authorization": f"Bearer {link.token}", "Content-Type": "application/json"}
-    outcome = "Nothing was stored. Check the server, and try again."
-    try:
-        with closing(kind(parts.netloc, timeout=wait)) as connection:
-            connection.connect()
-            outcome = "A write may be repeated with the same context, and is stored only once."
-            connection.request("POST", f"{parts.path}/api", body, headers)
-            response = connection.getresponse()
-            return response.status, response.read()
-    except (OSError, HTTPException) as error:
-        cause = getattr(error, "strerror", None) or error
-        raise Unreachable(f"{link.url} did not answer: {cause}. {outcome}") from None
+def _has_hung_up(connection: socket) -> bool:
+    """Between calls, there is nothing else to read."""
+    with DefaultSelector() as selector:
+        selector.register(connection, EVENT_READ)
+        return bool(selector.select(0))
 
 
 def _is_loopback(host: str) -> bool:

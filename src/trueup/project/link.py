@@ -11,24 +11,24 @@ from pathlib import Path
 import msgspec
 
 from ..checkout import FOLDER, Checkout
-from ..errors import BadInput, NotInitialised, TrueupError
+from ..errors import BadInput, NotInitialised, StoreUnavailable
 from ..kernel.address import POLICY
 from ..kernel.tokens import TOKENS
 from ..store import Store
-from ..store.choose import URL
+from ..store.choose import URL, url_given
 from ..store.sqlite import LOG_FILE, SQLite
 
 # Committed, so that another clone does not start a memory of its own unawares.
 MARKER = f"{FOLDER}/on-server"
 
 
-class NeedsStore(TrueupError):
+class NeedsStore(StoreUnavailable):
     code = "needs-store"
 
     def __init__(self, url: str) -> None:
         super().__init__(
             f"This checkout's memory is on {url}, and this needs the store itself. Use the console"
-            " there, or run the command on the server."
+            f" there, or run the command where the store is, or with {URL} set."
         )
 
 
@@ -50,7 +50,7 @@ def link_file(checkout: Checkout) -> Path:
 def link_of(checkout: Checkout) -> Link | None:
     """Whoever has the database's own URL goes straight to it."""
     file = link_file(checkout)
-    if os.environ.get(URL, "").strip() or not file.exists():
+    if url_given() or not file.exists():
         return None
     try:
         return msgspec.json.decode(file.read_bytes(), type=Link)
@@ -61,17 +61,27 @@ def link_of(checkout: Checkout) -> Link | None:
 def save(checkout: Checkout, link: Link) -> None:
     file = link_file(checkout)
     file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    if not checkout.repository:
+        (file.parent / ".gitignore").write_text("*\n")  # In case the folder becomes a repository.
     draft = file.with_suffix(f".{os.getpid()}")
     with open(draft, "wb", opener=lambda path, flags: os.open(path, flags, 0o600)) as output:
         output.write(msgspec.json.encode(link))
     draft.replace(file)
 
 
+def is_elsewhere(checkout: Checkout) -> bool:
+    """Whether memory is on a server, whether or not this clone has a token for it."""
+    if url_given():
+        return False
+    marked = (checkout.root / MARKER).exists()
+    return link_file(checkout).exists() or (marked and not _is_the_server(checkout))
+
+
 def require_own_store(checkout: Checkout) -> None:
     """Refuse to keep a second memory beside the server's."""
     if link := link_of(checkout):
         raise NeedsStore(link.url)
-    if (checkout.root / MARKER).exists() and not _is_the_server(checkout):
+    if is_elsewhere(checkout):
         raise NotInitialised(
             f"This project's memory is on a server, as {MARKER} says. Ask a person for its URL and"
             " a token, and run trueup init --server URL."

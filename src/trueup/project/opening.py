@@ -9,7 +9,8 @@ from .workspace import Workspace
 def open_in(checkout: Checkout, agent: str, *, person: bool = False) -> Project:
     """On a server, the caller is whoever the token names."""
     if link := link_of(checkout):
-        from .remote import RemoteProject  # Most projects have no server.
+        from .connection import Connection  # Most projects have no server.
+        from .remote import Away, RemoteProject
 
-        return RemoteProject(checkout, link)
+        return RemoteProject(Away(checkout, Connection(link)))
     return Project(Workspace(checkout, agent, person=person))

@@ -1,39 +1,42 @@
 """A checkout whose memory is on a server. It has the agents' verbs, and no store or journal."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from datetime import date
 from typing import TYPE_CHECKING, NoReturn
 
 import msgspec
 
 from ..checkout import Checkout
+from ..errors import TrueupError
 from ..kernel.context import Caller
 from ..kernel.reply import Reply
 from ..kernel.writes import Write
 from ..memory.recall import Flag
 from ..views.pages import View
 from . import Project, _point, _several, wire
-from .connection import call
-from .link import Link, NeedsStore
+from .connection import Connection
+from .link import NeedsStore
 from .workspace import Workspace
 
 if TYPE_CHECKING:
-    from ..memory.history import Record
     from .lineage import Lineage
+    from .sync import Report
 
 
 class Away(Workspace):
     """The files alone. Whatever reaches for the store is told where that is."""
 
-    def __init__(self, checkout: Checkout, link: Link) -> None:
-        self.checkout, self.link = checkout, link
+    def __init__(self, checkout: Checkout, server: Connection) -> None:
+        self.checkout, self.server = checkout, server
         self.agent, self.person, self.journal = "", False, None
+        self.untracked = checkout.settings().untracked
         self._config, self._in_team = None, True
 
     def _elsewhere(self) -> NoReturn:
-        raise NeedsStore(self.link.url)
+        raise NeedsStore(self.server.url)
 
-    memory = writer = _lock = property(_elsewhere)  # type: ignore[assignment]
+    memory = writer = _lock = property(_elsewhere)
 
     @property
     def views(self) -> list[View]:
@@ -41,30 +44,39 @@ class Away(Workspace):
 
     def caller(self) -> Caller:
         repository = self.checkout.repository
-        return Caller(
-            self.agent, str(self.checkout.root), repository.branch() if repository else ""
-        )
+        branch = repository.branch() if repository else ""
+        return Caller(self.agent, str(self.checkout.root), branch)
+
+    def keep_pages_up(self, *, after_writing: bool) -> None:
+        """As in any checkout, only a write on the default branch changes a tracked page."""
+        from .remote_pages import redraw
+
+        tracked_too = after_writing and self.is_on_default_branch(self.caller())
+        with suppress(TrueupError, OSError):  # sync says what is wrong.
+            redraw(self, tracked_too=tracked_too and not self.untracked)
 
     def close(self) -> None:
-        """Each call has a connection of its own."""
+        self.server.close()
 
 
 class RemoteProject(Project):
-    def __init__(self, checkout: Checkout, link: Link) -> None:
-        self.workspace, self._link = Away(checkout, link), link
+    workspace: Away
 
-    _memory = property(lambda self: self.workspace.memory)  # type: ignore[assignment]
+    def __init__(self, workspace: Away) -> None:
+        self.workspace, self._call = workspace, workspace.server.call
+
+    _memory = property(lambda self: self.workspace.memory)
 
     @property
     def lineage(self) -> "Lineage":
         from .remote_lineage import RemoteLineage
 
-        return RemoteLineage(self.workspace, self._link)
+        return RemoteLineage(self.workspace, self.workspace.server)
 
     def brief(
         self, task: str = "", *, context: str | None = None, at: int | date | str | None = None
     ) -> Reply:
-        return call(self._link, wire.Brief(task, _point(at), context), Reply)
+        return self._call(wire.Brief(task, _point(at), context), Reply)
 
     def recall(
         self,
@@ -77,14 +89,13 @@ class RemoteProject(Project):
         context: str | None = None,
         room: int | None = None,
     ) -> Reply:
-        ask = wire.Recall(query, within, flag, limit, _point(at), room, context)
-        return call(self._link, ask, Reply)
+        return self._call(wire.Recall(query, within, flag, limit, _point(at), room, context), Reply)
 
     def remember_all(self, writes: Sequence[Write], *, context: str | None = None) -> Reply:
-        return call(self._link, wire.Remember([*self._aimed(writes)], context), Reply)
+        return self._call(wire.Remember([*self._aimed(writes)], context), Reply)
 
     def delegate(self, task: str, scopes: str | Iterable[str] = (), *, context: str) -> Reply:
-        return call(self._link, wire.Delegate(task, _several(scopes), context), Reply)
+        return self._call(wire.Delegate(task, _several(scopes), context), Reply)
 
     def contradiction(
         self,
@@ -95,7 +106,7 @@ class RemoteProject(Project):
         resolve: bool = False,
         context: str | None = None,
     ) -> Reply:
-        return call(self._link, wire.Contradiction(address, other, why, resolve, context), Reply)
+        return self._call(wire.Contradiction(address, other, why, resolve, context), Reply)
 
     def closeout(self, account: Mapping[str, object], *, context: str) -> Reply:
         from .closeout import Receipt, account_for, cited_in_vain, tidy_up
@@ -103,16 +114,16 @@ class RemoteProject(Project):
         workspace, notes = self.workspace, list[str]()
         parsed = account_for(workspace, account)
         missing = cited_in_vain(workspace.checkout, parsed)
-        ask = wire.Closeout(msgspec.to_builtins(parsed), missing, context)
-        receipt = call(self._link, ask, Receipt)
+        receipt = self._call(wire.Closeout(msgspec.to_builtins(parsed), context, missing), Receipt)
+        workspace.keep_pages_up(after_writing=True)
         loose = tidy_up(workspace, workspace.caller(), notes)
         if last := " ".join(filter(None, (loose, *notes))):
             receipt.notes.append(last)
         return receipt
 
-    def log(
-        self, address: str | None = None, *, within: str | None = None, limit: int = 20
-    ) -> "list[Record]":
-        from .lineage import Only
+    def sync(self, *, check: bool = False) -> "Report":
+        from .remote_pages import sync
 
-        return self.lineage.log(Only(address=address, within=within), limit=limit)
+        if check:
+            raise NeedsStore(self.workspace.server.url)
+        return sync(self.workspace)

@@ -10,15 +10,14 @@ from ..lineage.why import DEPTH, LIMIT, Why
 from ..memory.history import Record
 from ..store.sessions import Refused
 from . import wire
-from .connection import call
+from .connection import Connection
 from .lineage import EVERYTHING, Lineage, Only, When
-from .link import Link
 from .workspace import Workspace
 
 
 class RemoteLineage(Lineage):
-    def __init__(self, workspace: Workspace, link: Link) -> None:
-        self._workspace, self._link = workspace, link
+    def __init__(self, workspace: Workspace, server: Connection) -> None:
+        self._workspace, self._server = workspace, server
 
     def why(
         self,
@@ -29,19 +28,19 @@ class RemoteLineage(Lineage):
         context: str | None = None,
         room: int | None = None,
     ) -> Why:
-        return call(self._link, wire.Why(ref, depth, limit, room, context), Why)
+        return self._server.call(wire.Why(ref, depth, limit, room, context), Why)
 
     def impact(self, ref: str, *, limit: int = LISTED) -> Impact:
-        return call(self._link, wire.Impact(ref, limit), Impact)
+        return self._server.call(wire.Impact(ref, limit), Impact)
 
     def log(self, only: Only = EVERYTHING, *, limit: int = 20) -> list[Record]:
-        return call(self._link, wire.Log(_filters(only), limit), list[Record])
+        return self._server.call(wire.Log(_filters(only), limit), list[Record])
 
     def refusals(self, only: Only = EVERYTHING, *, limit: int = 20) -> list[Refused]:
-        return call(self._link, wire.Refusals(_filters(only), limit), list[Refused])
+        return self._server.call(wire.Refusals(_filters(only), limit), list[Refused])
 
     def diff(self, start: When, end: When, only: Only = EVERYTHING, *, limit: int = 20) -> Diff:
-        return call(self._link, wire.Diff(str(start), str(end), _filters(only), limit), Diff)
+        return self._server.call(wire.Diff(str(start), str(end), _filters(only), limit), Diff)
 
 
 def _filters(only: Only) -> wire.Filters:

@@ -37,11 +37,10 @@ def create(projects: Projects, hosts: Sequence[str], rate: int) -> ASGIApp:
     async def alive(_: Request) -> Response:
         return Response()
 
-    def ready(_: Request) -> Response:
+    async def ready(_: Request) -> Response:
         try:
-            projects.check()
-        except TrueupError as error:
-            _log.error("not ready", extra={"fields": {"cause": str(error)}})
+            await projects.check()
+        except TrueupError:
             return Response(status_code=503)
         return Response()
 

@@ -1,6 +1,5 @@
 """What every request passes first: its host, its token, the limits, and the record of it."""
 
-import logging
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -9,23 +8,20 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from ..errors import NewerFormat, StoreUnavailable, TrueupError
-from ..kernel.tokens import PREFIX, BadToken
+from ..errors import TrueupError
+from ..kernel.tokens import PREFIX, BadToken, Use
 from ..project.served import Holder
 from .limits import Rate, TurnedAway, read_whole
 from .projects import Projects
 from .telemetry import Telemetry, Visit
 
-_log = logging.getLogger(__name__)
-
 _PROBES = ("/healthz", "/readyz")
-_FOR_AGENTS = ("/mcp", "/api")
-_METRICS = "/metrics"
+# Each takes one kind of token. Any other path is the console's, which asks for a person's itself.
+_DOORS: dict[str, Use] = {"/mcp": "agent", "/api": "agent", "/metrics": "metrics"}
+_OPTIONS: dict[Use, str] = {"agent": "--all-scopes", "metrics": "--metrics"}
 
 
 class Gate:
-    """Any other path is the console's, which asks for a person's token itself."""
-
     def __init__(
         self,
         app: ASGIApp,
@@ -40,11 +36,11 @@ class Gate:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http" or scope["path"] in _PROBES:
             return await self._app(scope, receive, send)
-        if (path := scope["path"].removesuffix("/")) in (*_FOR_AGENTS, _METRICS):
-            scope["path"] = path
+        if (route := scope["path"].removesuffix("/")) in _DOORS:
+            scope["path"] = route
         else:
-            path = "console"
-        request, visit, began = Request(scope, receive), Visit(path), time.perf_counter()
+            route = "console"
+        request, visit, began = Request(scope, receive), Visit(route), time.perf_counter()
         request.state.visit = visit
 
         async def watched(message: Message) -> None:
@@ -59,11 +55,7 @@ class Gate:
 
     async def _pass(self, request: Request, visit: Visit, send: Send) -> None:
         try:
-            if visit.route in _FOR_AGENTS:
-                self._check_host(request)
-            if visit.route != "console":
-                request.state.holder = await self._holder(request, visit)
-            receive = await read_whole(request)
+            receive = await self._admit(request, visit) if visit.route in _DOORS else None
         except TurnedAway as no:
             visit.outcome = no.code
             said = {"ok": False, "code": no.code, "message": str(no)}
@@ -72,7 +64,23 @@ class Gate:
                 said = {"jsonrpc": "2.0", "id": None, "error": error}
             await JSONResponse(said, no.status, no.headers)(request.scope, request.receive, send)
         else:
-            await self._app(request.scope, receive, send)
+            await self._app(request.scope, receive or request.receive, send)
+
+    async def _admit(self, request: Request, visit: Visit) -> Receive:
+        use = _DOORS[visit.route]
+        if use == "agent":  # Prometheus calls each copy by its address.
+            self._check_host(request)
+        holder = request.state.holder = await self._holder(request)
+        visit.agent = holder.token.name
+        if holder.token.use != use:
+            advice = f"trueup grant --token NAME {_OPTIONS[use]}"
+            message = f"That token is for {holder.token.opens}. This needs one from {advice}."
+            raise TurnedAway(403, BadToken.code, message)
+        self._rate.spend(holder.hashed)
+        # A stream would outlive the check of its token, and there is nothing to send on one.
+        if use == "agent" and request.method != "POST":
+            raise TurnedAway(405, "bad-input", "Send each call as a POST.", allow="POST")
+        return await read_whole(request)
 
     def _check_host(self, request: Request) -> None:
         if request.headers.get("host", "").lower() not in self._hosts:
@@ -82,32 +90,23 @@ class Gate:
         if origin and origin.lower().partition("://")[2] not in self._hosts:
             raise TurnedAway(403, "foreign-origin", "Another site's page cannot call this server.")
 
-    async def _holder(self, request: Request, visit: Visit) -> Holder:
+    async def _holder(self, request: Request) -> Holder:
         scheme, _, secret = request.headers.get("authorization", "").partition(" ")
         try:
             if scheme.lower() != "bearer" or not secret.strip().startswith(PREFIX):
                 raise BadToken
-            holder = await self._projects.holder_of(secret.strip())
+            return await self._projects.holder_of(secret.strip())
         except BadToken as bad:
             raise TurnedAway(401, bad.code, str(bad), www_authenticate="Bearer") from None
-        except (StoreUnavailable, NewerFormat) as error:
-            # Where the database is, is not for someone who may have no token.
-            _log.error("store unavailable", extra={"fields": {"cause": str(error)}})
-            message = "The server cannot reach its store. Nothing was stored. Try again shortly."
-            raise TurnedAway(503, StoreUnavailable.code, message, retry_after="1") from None
-        visit.agent = holder.name
-        if holder.person and visit.route in _FOR_AGENTS:
-            message = "That is a person's token, for the console. Give an agent one of its own."
-            raise TurnedAway(403, BadToken.code, message)
-        self._rate.spend(holder.token)
-        return holder
+        except TrueupError as error:
+            raise TurnedAway(503, error.code, str(error), retry_after="1") from None
 
 
 @contextmanager
 def calling(request: Request, call: str) -> Iterator[Holder]:
     """Who is calling. The outcome goes on record."""
     visit: Visit = request.state.visit
-    visit.call, visit.outcome = call, "fault"
+    visit.call, visit.outcome = call, "interrupted"
     try:
         yield request.state.holder
     except TrueupError as error:

@@ -7,9 +7,8 @@ from starlette.requests import Request
 from starlette.types import Message, Receive
 
 from ..errors import TrueupError
+from ..project.wire import MAX_REQUEST_BYTES, TooLarge
 
-# Room for the largest batch of the longest texts, with every character escaped.
-MAX_BODY_BYTES = 4_000_000
 _BURST_SECONDS = 2
 
 
@@ -47,17 +46,13 @@ class Rate:
 async def read_whole(request: Request) -> Receive:
     """Take in the body if it is within the limit, and return a way to receive it again."""
     declared, body = int(request.headers.get("content-length", 0)), bytearray()
-    if declared <= MAX_BODY_BYTES:
+    if declared <= MAX_REQUEST_BYTES:
         async for chunk in request.stream():
             body += chunk
-            if len(body) > MAX_BODY_BYTES:
+            if len(body) > MAX_REQUEST_BYTES:
                 break
-    if max(declared, len(body)) > MAX_BODY_BYTES:
-        raise TurnedAway(
-            413,
-            "too-large",
-            f"A request has at most {MAX_BODY_BYTES:,} bytes. Nothing was stored. Send less at once.",
-        )
+    if max(declared, len(body)) > MAX_REQUEST_BYTES:
+        raise TurnedAway(413, TooLarge.code, str(TooLarge()))
     unread: list[Message] = [{"type": "http.request", "body": bytes(body)}]
 
     async def receive() -> Message:

@@ -7,8 +7,8 @@ from starlette.requests import Request as HttpRequest
 
 from ..mcp import Request, answer, server_of
 from ..mcp.tools import TOOLS, Arguments
+from ..project.wire import MAX_REQUEST_BYTES
 from .gate import calling
-from .limits import MAX_BODY_BYTES
 from .projects import Projects
 
 # A tool is listed if the token has a scope that starts so. The kernel judges each call regardless.
@@ -22,7 +22,7 @@ _OF_USE_WITH = {
 
 def over_http(projects: Projects) -> StreamableHTTPSessionManager:
     def listed(request: Request) -> Iterator[str]:
-        scopes = _http(request).state.holder.scopes
+        scopes = _http(request).state.holder.token.scopes
         for name in TOOLS:
             if name not in _OF_USE_WITH or any(s.startswith(_OF_USE_WITH[name]) for s in scopes):
                 yield name
@@ -35,7 +35,7 @@ def over_http(projects: Projects) -> StreamableHTTPSessionManager:
         server_of(listed, call),
         json_response=True,
         stateless=True,
-        max_request_body_size=MAX_BODY_BYTES,
+        max_request_body_size=MAX_REQUEST_BYTES,
     )
 
 

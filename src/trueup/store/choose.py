@@ -16,9 +16,13 @@ _REMOTES = (
 )
 
 
+def url_given() -> str:
+    return os.environ.get(URL, "").strip()
+
+
 def team_database(repository: Repository | None, prefix: str, wait: float) -> Database | None:
     """The one that the environment names, if any. `prefix` is the project's path in git."""
-    if not (url := os.environ.get(URL, "").strip()):
+    if not (url := url_given()):
         return None
     project = os.environ.get(PROJECT, "").strip() or _default_name(repository, prefix)
     try:
