@@ -78,13 +78,15 @@ def server_of(
             text, failed = one_line(f"error ({error.code}): {error}"), True
         return types.CallToolResult(content=[types.TextContent(text=text)], is_error=failed)
 
-    return Server(
+    served: Server[Any] = Server(
         "trueup",
         version=version("trueup"),
         instructions=_INSTRUCTIONS,
         on_list_tools=list_tools,
         on_call_tool=call_tool,
     )
+    served.middleware.clear()  # The SDK's tracing, which nothing here collects.
+    return served
 
 
 def serve_stdio(folder: Path) -> None:

@@ -39,7 +39,8 @@ class Memory:
         # For whoever keeps the journal and the views: what was made here, and whose text erased.
         self.appended: list[Arrival] = []
         self.erased: set[str] = set()
-        self._last: Ledger | None = None
+        # As the last transaction left it.
+        self.latest: Ledger | None = None
         self._tidied_on: date | None = None
 
     def brief(
@@ -104,7 +105,7 @@ class Memory:
     @contextmanager
     def reading(self) -> Iterator[Ledger]:
         with self._refusals(), self.store.reading():
-            self._last = ledger = Ledger(self.store, self._last, self.sources)
+            self.latest = ledger = Ledger(self.store, self.latest, self.sources)
             self._tidy_once_a_day(ledger)
             yield ledger
 
@@ -113,9 +114,9 @@ class Memory:
         with self._refusals():
             self._check_writable()
             with self.store.writing():
-                ledger = Ledger(self.store, self._last, self.sources)
+                ledger = Ledger(self.store, self.latest, self.sources)
                 yield ledger
-        self._last = ledger
+        self.latest = ledger
         self.appended += ledger.appended
         self.erased |= ledger.erased
 

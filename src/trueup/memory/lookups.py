@@ -9,9 +9,7 @@ from .reader import Reader
 
 def dependents(reader: Reader, address: str) -> list[Head]:
     """The live values that are based on any version of the entry."""
-    log = reader.store.log
-    versions = [row.event.id for row in log.histories([address]).get(address, ())]
-    resting = {row.event.id: row.event.address for row in log.resting_on(versions)}
+    resting = reader.store.log.resting_on(address)
     states = reader.states(sorted(set(resting.values()) - {address}))
     return [head for state in states.values() for head in state.live if head.event.id in resting]
 

@@ -1,9 +1,9 @@
 """The queue of what waits for a person, and what a person can do about each item."""
 
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from datetime import timedelta
-from typing import Literal
+from typing import Literal, get_args
 
 import msgspec
 
@@ -33,9 +33,11 @@ from .lookups import dependents, heads_named, policy_state
 from .reader import Reader
 from .remember import standing_lengths
 
+Kind = Literal["proposal", "noted", "branch", "held", "audit"]
+
 
 class Item(msgspec.Struct, frozen=True, omit_defaults=True):
-    kind: Literal["proposal", "noted", "branch", "held", "audit"]
+    kind: Kind
     # What the decision is about: a ref, a branch, a journal line or a month.
     subject: str
     summary: str
@@ -49,15 +51,24 @@ class Item(msgspec.Struct, frozen=True, omit_defaults=True):
 
 def queue(reader: Reader, branches: Collection[str]) -> list[Item]:
     """`branches` are those that still exist."""
-    waiting = reader.marked("pending").states[::-1]
-    noted = reader.marked("noted").states[::-1]
-    return [
-        *(_proposal(reader, head, state) for state in waiting for head in state.proposals),
-        *(_noted(reader, h, state) for state in noted for h in _heads(state) if h.noted and h.live),
-        *_vanished(reader, branches),
-        *(_held(reader, line) for line in held_lines(reader.store)),
-        *_audit(reader),
-    ]
+    return [item for kind in get_args(Kind) for item in items(reader, kind, branches)]
+
+
+def items(reader: Reader, kind: Kind, branches: Collection[str]) -> Iterator[Item]:
+    """The oldest first. Each is worked out when it is asked for, since there may be thousands."""
+    match kind:
+        case "proposal":
+            for state in reversed(reader.marked("pending").states):
+                yield from (_proposal(reader, head, state) for head in state.proposals)
+        case "noted":
+            for state in reversed(reader.marked("noted").states):
+                yield from (_noted(reader, h, state) for h in _heads(state) if h.noted and h.live)
+        case "branch":
+            yield from _vanished(reader, branches)
+        case "held":
+            yield from (_held(reader, line) for line in held_lines(reader.store))
+        case "audit":
+            yield from _audit(reader)
 
 
 def frozen(reader: Reader, within: str) -> list[Entry]:

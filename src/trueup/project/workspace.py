@@ -59,6 +59,8 @@ class Workspace:
         self.journal = None if team or self.untracked else Journal(checkout, self.memory)
         self.writer = ViewWriter(checkout)
         self._lock = threading.RLock()
+        # The stamp that the files were last brought up to, which saves a read from asking.
+        self._settled = ""
         self._config: tuple[str, Config, list[View]] | None = None
         if homeless:
             self.caller()
@@ -124,6 +126,10 @@ class Workspace:
         """What is in the store stays there, so a failure here is a note and not an error."""
         notes = self._report_held()
         written, self.memory.appended = self.memory.appended, []
+        latest = self.memory.latest
+        changed = written or self.memory.erased
+        if latest and not changed and self._stamp(latest.tip.chain, caller.lane) == self._settled:
+            return notes
         try:
             with self.memory.reading() as ledger:
                 ledger.store.notes.use_checkout(caller.checkout, ledger.now.date())
@@ -144,6 +150,7 @@ class Workspace:
                     notes += (update.notice for update in updates if update.notice and written)
                     notes += self.enforce_kill_rules(reader, views) if written else ()
                     ledger.store.notes.put(_REFRESHED, {key: stamp})
+            self._settled = stamp if refresh else ""
         except (OSError, BadInput, StoreUnavailable) as error:
             if written:
                 notes.append(f"Stored, but the files are behind until trueup sync: {error}")

@@ -93,13 +93,13 @@ class Log:
     def erasures(self) -> list[Logged]:
         return self._select("r.kind = 'erase'", ())
 
-    def resting_on(self, ids: Sequence[str]) -> list[Logged]:
-        """The events that are based on any of these."""
+    def resting_on(self, address: str) -> dict[str, str]:
+        """The id and address of each event that is based on any version of the entry."""
         sql = (
-            "SELECT DISTINCT r.pos, r.event, r.lane FROM links JOIN events r ON r.pos = links.pos"
-            " WHERE basis IN ({})"
+            "SELECT r.id, r.address FROM events v CROSS JOIN links l CROSS JOIN events r"
+            " WHERE v.address = ? AND l.basis = v.id AND r.pos = l.pos"
         )
-        return [logged(*row) for row in query_each(self._db, sql, (), ids)]
+        return dict(self._db.query(sql, (address,)))
 
     def last_position(self, point: Point) -> int:
         sql = f"SELECT max(pos + 0) FROM events WHERE {point.clock} <= ?"

@@ -29,6 +29,8 @@ class ViewReader(Reader):
         self._basis = ledger.tip.key, ledger.tip.policy_pos, lane, ledger.now.date()
         self._rows: dict[str, tuple[State, Row]] = {}
         self._shelves: dict[tuple[Shelf, int], Listing] = {}
+        # The limits of those shelves of facts that were topped up, and so hold only plain values.
+        self._plain: set[int] = set()
         # The namespaces that may look different than they did to the earlier reader.
         self.changed = set(SHARED)
         if earlier and earlier._basis == self._basis and self._pos - earlier._pos < _WORTH_PATCHING:
@@ -67,20 +69,28 @@ class ViewReader(Reader):
         for (shelf, limit), listing in earlier._shelves.items():
             if shelf.namespace not in self.changed:
                 self._shelves[shelf, limit] = listing
-            elif shelf == Shelf("facts") and (new := self._topped(listing, facts, states, limit)):
-                self._shelves[shelf, limit] = new
+            elif shelf == Shelf("facts"):
+                known_plain = limit in earlier._plain
+                if new := self._topped(listing, facts, states, limit, known_plain):
+                    self._shelves[shelf, limit] = new
+                    self._plain.add(limit)
 
     def _topped(
-        self, listing: Listing, changed: list[str], states: list[State], limit: int
+        self,
+        listing: Listing,
+        changed: list[str],
+        states: list[State],
+        limit: int,
+        known_plain: bool,
     ) -> Listing | None:
         """The usual case: each change is a plain value, and newer than all that were listed."""
         if len(states) < len(changed) or not all(map(_is_plain, states)):
             return None
         states = sorted(states, key=recency, reverse=True)
         listed = listing.states
-        if listed and not (
-            all(map(_is_plain, listed)) and recency(states[-1]) > recency(listed[0])
-        ):
+        if not (known_plain or all(map(_is_plain, listed))):
+            return None
+        if listed and recency(states[-1]) <= recency(listed[0]):
             return None
         shown = [*states, *(state for state in listed if state.address not in changed)][:limit]
         beyond = sum(self.counts("facts").values()) - len(shown)

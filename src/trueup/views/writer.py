@@ -50,6 +50,8 @@ class ViewWriter:
         self._reader: ViewReader | None = None
         # Each file as the last redraw left it: its view, its signature and its block.
         self._left: dict[str, tuple[View, str, list[str]]] = {}
+        # A file that still holds what was last planned for it has no typed line to look for.
+        self._planned: dict[str, tuple[bytes, Document]] = {}
         self._headings: set[str] = set()
 
     def redraw(self, reader: ViewReader, views: Iterable[View]) -> list[Update]:
@@ -88,15 +90,17 @@ class ViewWriter:
 
     def plan_from(self, reader: Reader, view: View, before: bytes) -> Update:
         """For a file with this content. It touches no file."""
+        content, document = self._planned.get(view.path, (None, None))
         try:
-            document = Document.parse(before) if before.strip() else Document.new()
+            if content != before:
+                document = Document.parse(before) if before.strip() else Document.new()
         except Unclosed:
             problem = f"{view.path} must have both {BEGIN} and {END}. Put the missing one back."
             return Update(view.path, "broken", problem=problem)
         if document is None:
             return Update(view.path, "handwritten")
         block, missing = view.render(reader)
-        typed = typed_lines(reader, document.block, block)
+        typed = [] if content == before else typed_lines(reader, document.block, block)
         problem = ""
         if missing:
             block = _failed_closed(reader, view, document.block, set(typed) - {""}, missing)
@@ -107,7 +111,9 @@ class ViewWriter:
         if headings := {line for line in block if line[:1] == "#"} - self._headings:
             note_headings(reader, headings)
             self._headings |= headings
-        after = document._replace(block=block).with_typed(typed).content()
+        planned = document._replace(block=block).with_typed(typed)
+        after = planned.content()
+        self._planned[view.path] = after, planned
         if after == before:
             return Update(view.path, "fresh", problem=problem)
         state: Literal["outdated", "absent"] = "outdated" if before else "absent"
