@@ -48,7 +48,7 @@ class Server:
 
 class Trueup(Server):
     name = "trueup"
-    command = (Path(sys.executable).with_name("trueup"), "mcp")
+    command = (seeded.TRUEUP, "mcp")
     context = None
 
     def seed(self):

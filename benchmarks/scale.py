@@ -17,7 +17,6 @@ from mcp import Client, StdioServerParameters
 
 import trueup
 
-TRUEUP = str(Path(sys.executable).with_name("trueup"))
 SIZES = (100, 10_000, 100_000)
 _new = count(10**7)
 
@@ -52,26 +51,34 @@ def through_python(root, facts):
         }
 
 
+def connect(root, command, *arguments):
+    return Client(StdioServerParameters(command=command, args=[*arguments], cwd=root))
+
+
+async def timed_calls(client, facts):
+    medians, context = {}, None
+    for name, make in calls(facts).items():
+        times = []
+        for run in range(201):
+            tool, arguments = make(run) if context else ("brief", {})
+            start = time.perf_counter()
+            result = await client.call_tool(tool, {**arguments, "context": context})
+            times.append(time.perf_counter() - start)
+            assert not result.is_error, result
+            context = result.content[0].text.split()[-1]
+        medians[name] = 1_000 * median(times)
+    return medians
+
+
 async def through_mcp(root, facts):
-    async with Client(StdioServerParameters(command=TRUEUP, args=["mcp"], cwd=root)) as client:
-        medians, context = {}, None
-        for name, make in calls(facts).items():
-            times = []
-            for run in range(201):
-                tool, arguments = make(run) if context else ("brief", {})
-                start = time.perf_counter()
-                result = await client.call_tool(tool, {**arguments, "context": context})
-                times.append(time.perf_counter() - start)
-                assert not result.is_error, result
-                context = result.content[0].text.split()[-1]
-            medians[name] = 1_000 * median(times)
-        return medians
+    async with connect(root, seeded.TRUEUP, "mcp") as client:
+        return await timed_calls(client, facts)
 
 
 def through_cli(root, facts):
     def call(tool, arguments):
         words = [f"--source={v}" if name == "source" else v for name, v in arguments.items()]
-        subprocess.run([TRUEUP, tool, *words], cwd=root, check=True, capture_output=True)
+        subprocess.run([seeded.TRUEUP, tool, *words], cwd=root, check=True, capture_output=True)
 
     return {
         name: seeded.median_ms(lambda run, make=make: call(*make(run)), 15)
@@ -80,7 +87,7 @@ def through_cli(root, facts):
 
 
 def main():
-    print("| Interface | Facts |", " | ".join(calls(1)), "|")
+    print("| Median ms | Facts |", " | ".join(calls(1)), "|")
     print("|---|--:|" + "--:|" * len(calls(1)))
     for facts in map(int, sys.argv[1:] or SIZES):
         with tempfile.TemporaryDirectory() as folder:
@@ -94,10 +101,6 @@ def main():
             print(
                 f"| {interface} | {facts:,} |", " | ".join(f"{t:.2f}" for t in times.values()), "|"
             )
-    bare = seeded.median_ms(
-        lambda _: subprocess.run([sys.executable, "-c", "pass"], check=True), 30
-    )
-    print(f"\nMilliseconds. For comparison, `python -c pass` takes {bare:.1f}.")
 
 
 if __name__ == "__main__":

@@ -3,6 +3,7 @@
 import random
 import statistics
 import subprocess
+import sys
 import time
 from itertools import accumulate
 from pathlib import Path
@@ -15,6 +16,7 @@ _chance = random.Random(0)
 WORDS = list(dict.fromkeys("".join(_chance.choices(_SYLLABLES, k=3)) for _ in range(20_000)))
 _ZIPF = list(accumulate(1 / rank for rank in range(1, len(WORDS) + 1)))
 DOMAINS = 20
+TRUEUP = str(Path(sys.executable).with_name("trueup"))
 
 
 def address(number):
@@ -36,6 +38,11 @@ def git(root, *arguments):
     subprocess.run(["git", *identity, *arguments], cwd=root, check=True, capture_output=True)
 
 
+def commit(root):
+    git(root, "add", "-A")
+    git(root, "commit", "--allow-empty", "-m", "Remember")
+
+
 def project(root, facts):
     """A git repository with default settings and this many facts, all committed."""
     root = Path(root)
@@ -46,8 +53,7 @@ def project(root, facts):
         for start in range(0, facts, 100):
             numbers = range(start, min(start + 100, facts))
             memory.remember_all([trueup.Write(address(n), text(n), "docs/a.md") for n in numbers])
-        git(root, "add", "-A")
-        git(root, "commit", "-m", "Seed")
+        commit(root)
         memory.brief()
     return root
 
