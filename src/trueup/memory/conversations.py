@@ -92,6 +92,11 @@ def resume(ledger: Ledger, caller: Caller, conversation: Conversation) -> Call |
     return Call.resume(ledger, caller, context_hash(ledger.tip.key, found[1].record))
 
 
+def unclosed(ledger: Ledger, caller: Caller) -> list[Conversation]:
+    """Those of this checkout that changed files and have no closeout for it, the latest first."""
+    return [some for some in _in_checkout(ledger, caller) if some.owes_closeout]
+
+
 def notice_interrupted(ledger: Ledger, caller: Caller, tree: Tree) -> None:
     """A client that was killed in mid-turn never ran its stop hook."""
     for other in _in_checkout(ledger, caller):
@@ -114,11 +119,11 @@ def mark_closed(call: Call) -> None:
 
 def name_the_unclosed(call: Call) -> Iterator[str]:
     """Each is named to one agent's session."""
-    for other in _in_checkout(call.ledger, call.caller):
+    for other in unclosed(call.ledger, call.caller):
         ours = other.session == call.session.id or (
             other.in_turn and other.agent == call.caller.agent
         )
-        if other.owes_closeout and not (other.named or ours):
+        if not (other.named or ours):
             other.named = not call.caller.person
             keep(call.ledger, other)
             yield (
