@@ -27,6 +27,7 @@ def create(authenticate: Authenticate, hosts: Collection[str]) -> Starlette:
         "thaw": actions.thaw,
         "settle": actions.settle,
         "undo": actions.undo,
+        "checks": actions.check,
         "shadow": actions.compare,
     }
     return Starlette(

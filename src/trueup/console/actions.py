@@ -1,9 +1,12 @@
 """What the forms do. Each is a call that the kernel may refuse."""
 
+from typing import get_args
+
 from starlette.responses import Response
 
 from ..errors import BadInput
 from ..kernel.address import parse_ref
+from ..memory.review import Kind
 from ..project.browsing import Browsing
 from ..project.inbox import Inbox
 from . import pages
@@ -13,10 +16,11 @@ _DIFFERENCES = 200
 
 
 def answer(visit: Visit) -> Response:
-    if (choice := visit["answer"]) not in ("yes", "no"):
+    kind = next((kind for kind in get_args(Kind) if kind == visit["kind"]), None)
+    if not kind or (choice := visit["answer"]) not in ("yes", "no"):
         raise BadInput("The form gave no answer. Press one of its buttons.")
-    item = Inbox(visit.project.workspace).answer(visit["seen"], choice == "yes", visit["why"])
-    return visit.done(f"{item.kind}-{choice}")
+    Inbox(visit.project.workspace).answer(kind, visit["seen"], choice == "yes", visit["why"])
+    return visit.done(f"{kind}-{choice}")
 
 
 def thaw(visit: Visit) -> Response:
@@ -38,16 +42,24 @@ def undo(visit: Visit) -> Response:
     return visit.done("undone", "activity")
 
 
+def check(visit: Visit) -> Response:
+    if not visit.has_files:
+        return pages.checks(visit)
+    with visit.apart() as project:
+        return pages.checks(visit, project.checking.control_map())
+
+
 def compare(visit: Visit) -> Response:
     if not visit.has_files:
         return pages.shadow(visit)
-    project, name = visit.project, visit["path"]
-    # A token is leave to read memory, and not any file that the server can open.
-    is_memory = name.lower().endswith(".md") or name in project.shadow.runs()
-    if not (is_memory and name.isprintable() and project.workspace.checkout.inside(name)):
-        raise BadInput("Name a Markdown file in the project, such as MEMORY.md.")
-    diff = project.shadow.diff(name)
+    name = visit["path"]
+    with visit.apart() as project:
+        file = name.isprintable() and project.workspace.checkout.inside(name)
+        # A token is leave to read memory, and not any file that the server can open.
+        if not (file and (file.suffix.lower() == ".md" or name in project.shadow.runs())):
+            raise BadInput("Name a Markdown file in the project, such as MEMORY.md.")
+        diff = project.shadow.diff(name)
     rows = [(d, parse_ref(d.ref).address if d.ref else "") for d in diff.differences[:_DIFFERENCES]]
-    values = Browsing(project.workspace).values([address for _, address in rows if address])
+    values = Browsing(visit.project.workspace).values([address for _, address in rows if address])
     sides = [(difference, values.get(address, [])) for difference, address in rows]
     return visit.page("comparison", diff=diff, sides=sides)

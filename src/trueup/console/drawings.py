@@ -10,7 +10,9 @@ from ..lineage.impact import Impact
 from ..lineage.why import Origins
 from ..memory.history import Record
 
-_WIDTH, _HEIGHT, _GAP, _DROP, _MARGIN = 232, 74, 16, 40, 28
+# For a desk, and for a phone.
+NODE_WIDTHS = 216, 152
+_HEIGHT, _GAP, _DROP, _MARGIN = 72, 14, 36, 20
 _ABREAST, _STEPS = 3, 4
 
 
@@ -27,11 +29,11 @@ class Graph(NamedTuple):
     width: int
     height: int
     left_out: int
-    node_width: int = _WIDTH
+    node_width: int
     node_height: int = _HEIGHT
 
 
-def lineage_graph(origins: Origins, impact: Impact) -> Graph | None:
+def lineage_graph(origins: Origins, impact: Impact, node_width: int) -> Graph | None:
     """What the version rests on above it, and what rests on it below. None if it stands alone."""
     centre = origins.versions[0]
     versions = (centre, *origins.basis)
@@ -45,19 +47,20 @@ def lineage_graph(origins: Origins, impact: Impact) -> Graph | None:
     drawn = {*above, *_nearest(centre.record.ref, links)}
     links = [(upper, lower) for upper, lower in links if {upper, lower} <= drawn]
     rows = _rows(sorted(drawn, key=lambda ref: (records[ref].seq, ref)), links)
-    width = max(map(len, rows)) * (_WIDTH + _GAP) - _GAP + 2 * _MARGIN
+    pitch = node_width + _GAP
+    width = max(map(len, rows)) * pitch - _GAP + 2 * _MARGIN
     nodes: dict[str, Node] = {}
     for depth, row in enumerate(rows):
         # Under what they rest on, so that few lines cross.
         row.sort(key=lambda ref: fmean([nodes[u].x for u, to in links if to == ref] or [width]))
-        left = (width - len(row) * (_WIDTH + _GAP) + _GAP) / 2
+        left = (width - len(row) * pitch + _GAP) / 2
         for place, ref in enumerate(row):
-            x, y = left + place * (_WIDTH + _GAP), 2 + depth * (_HEIGHT + _DROP)
+            x, y = left + place * pitch, 2 + depth * (_HEIGHT + _DROP)
             nodes[ref] = Node(records[ref], x, y)
-    edges = [_edge(nodes[upper], nodes[lower]) for upper, lower in links]
+    edges = [_edge(nodes[upper], nodes[lower], node_width) for upper, lower in links]
     left_out = len(records) - len(drawn) + impact.derived_left_out
     height = len(rows) * (_HEIGHT + _DROP) - _DROP + 4
-    return Graph(list(nodes.values()), edges, width, height, left_out)
+    return Graph(list(nodes.values()), edges, width, height, left_out, node_width)
 
 
 def trend(runs: Sequence[Run], width: int, height: int) -> list[tuple[float, float, Run]]:
@@ -90,12 +93,12 @@ def _rows(oldest_first: list[str], links: list[tuple[str, str]]) -> list[list[st
     return [rows[level] for level in sorted(rows)]
 
 
-def _edge(upper: Node, lower: Node) -> str:
+def _edge(upper: Node, lower: Node, width: int) -> str:
     if lower.y - upper.y > _HEIGHT + _DROP:
         # Around the rows between them, so that it is not taken for two shorter lines.
         y1, y2, side = upper.y + _HEIGHT / 2, lower.y + _HEIGHT / 2, min(upper.x, lower.x) - _MARGIN
         return f"M{upper.x} {y1} C{side} {y1} {side} {y2} {lower.x - 2} {y2}"
-    x1, x2 = upper.x + _WIDTH / 2, lower.x + _WIDTH / 2
+    x1, x2 = upper.x + width / 2, lower.x + width / 2
     x2 += (x1 - x2) / 6
     y1, y2 = upper.y + _HEIGHT, lower.y - 2
     return f"M{x1} {y1} C{x1} {y1 + _DROP / 2} {x2:.0f} {y1 + 6} {x2:.0f} {y2 - 8} V{y2}"

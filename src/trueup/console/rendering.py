@@ -1,9 +1,7 @@
 """Templates, their escaping, and the few helpers that they call."""
 
 import re
-from collections.abc import Iterator
 from datetime import UTC, datetime
-from difflib import SequenceMatcher
 from hashlib import sha256
 from importlib.resources import files
 from operator import contains
@@ -14,6 +12,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from ..kernel.entry import one_line
 from ..project.inbox import fingerprint
+from .differences import word_diff
 from .drawings import trend
 from .gate import BASE
 
@@ -29,10 +28,7 @@ ASSETS = {
     for name, media_type in _TYPES.items()
 }
 _VERSION = sha256(b"".join(asset.content for asset in ASSETS.values())).hexdigest()[:10]
-# Scripts without spaces are compared a character at a time.
-_WORD = re.compile(r"[\u2e80-\ud7ff]\s*|[^\W\u2e80-\ud7ff]+\s*|.\s*", re.DOTALL)
-# Below this, two texts share only stray words, and read better one after the other.
-_ALIKE = 0.4
+_UNSEEN = re.compile("[\u200b\u2060-\u2064\ufeff\U000e0000-\U000e007f]")
 _UNITS = (("day", 86_400), ("hour", 3_600), ("minute", 60))
 
 
@@ -53,24 +49,12 @@ def with_fields(target: str, **fields: object) -> str:
     return f"{path}?{urlencode(merged, safe='/@')}" if merged else path
 
 
-def word_diff(before: str, after: str) -> Iterator[tuple[str, str]]:
-    """Runs of text, each marked `del`, `ins` or neither."""
-    old, new = _WORD.findall(before), _WORD.findall(after)
-    matcher = SequenceMatcher(None, old, new)
-    if matcher.ratio() < _ALIKE:
-        yield from (("del", before), ("", "\n" if before and after else ""), ("ins", after))
-        return
-    for change, old_start, old_end, new_start, new_end in matcher.get_opcodes():
-        if change != "equal":
-            yield "del", "".join(old[old_start:old_end])
-        yield "" if change == "equal" else "ins", "".join(new[new_start:new_end])
-
-
 def _visible(value: object) -> object:
-    """Marks that would hide or reorder text are spelt out, so that a person approves what is there."""
+    """Marks that hide or reorder text are spelt out, so that a person approves what is there."""
     if type(value) is not str or value.isprintable():
         return "" if value is None else value
-    return "\n".join(map(one_line, value.split("\n")))
+    lines = "\n".join(map(one_line, value.replace("\r\n", "\n").split("\n")))
+    return _UNSEEN.sub(lambda mark: ascii(mark[0])[1:-1], lines)
 
 
 def _ago(moment: datetime) -> str:

@@ -5,10 +5,10 @@ from typing import Any
 
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
-from ..checkout import Checkout
 from ..errors import BadInput
 from ..project import Project
 from ..project.inbox import Inbox
+from ..project.workspace import Workspace
 from .gate import Form, own_page
 from .rendering import render, url, with_fields
 
@@ -34,8 +34,13 @@ class Visit:
 
     @property
     def has_files(self) -> bool:
-        """A team's server may have the log and no checkout."""
-        return Checkout.around(self.project.root) is not None
+        """The holder of a granted token gets the log, and nothing of the server's machine."""
+        return self.project.workspace.has_files
+
+    def apart(self) -> Project:
+        """The checkout opened anew, for a long job that other pages must not wait for."""
+        shared = self.project.workspace
+        return Project(Workspace(shared.checkout, shared.agent, person=shared.person))
 
     def limit(self, default: int) -> int:
         given = self["limit"] or str(default)

@@ -1,5 +1,6 @@
 """Where a version came from: who wrote it, what they had been shown, and what it rests on."""
 
+from functools import cache
 from typing import Literal
 
 import msgspec
@@ -112,6 +113,7 @@ class _Tracer:
     def __init__(self, reader: Reader, most_shown: int, room: int) -> None:
         self._reader, self._most_shown, self._room = reader, most_shown, room
         self.trail = trail_of(reader)
+        self._remarks = cache(self.trail.remarks)
         self._sights: dict[str, list[tuple[int, str]]] = {}
 
     def describe(self, rows: list[Logged], depth: int, *, always: bool = False) -> list[Version]:
@@ -137,7 +139,7 @@ class _Tracer:
         carried_over = any(row.event.based_on == event.based_on for row in parents)
         state = reader.states([event.address]).get(event.address)
         values = state.distinct if state and event.id not in state.ids else ()
-        remarks = [r for r in trail.remarks(event.address, event.seq) if event.id in r.event.about]
+        remarks = [r for r in self._remarks(event.address) if event.id in r.event.about]
         return Version(
             record=record,
             depth=depth,

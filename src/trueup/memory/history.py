@@ -12,6 +12,7 @@ from ..kernel.entry import one_line, text_of
 from ..kernel.events import VERSIONS, Event
 from ..kernel.heads import Head, age_counts_from
 from ..kernel.tokens import TOKENS
+from ..store import remarks
 from ..store.log import Filter, Logged
 from ..store.trail import Lens, Trail
 from .reader import Reader
@@ -106,13 +107,14 @@ def record_of(
     head, said = current or former or Head(event, "", age_counts_from(event), ""), event.said
     frozen = head.is_frozen(reader.now)
     unclassified = "classification" in event.awaits
-    withheld = (frozen or unclassified) and not reader.person
+    withheld = not reader.person and (frozen or unclassified or _tells_of_unread(reader, event))
     is_version = event.kind in VERSIONS
     ended = "closed" if event.awaits else "replaced"
     status = "frozen" if frozen and head.live else head.status if current else ended
     text = said.text if event.kind == "retire" or not is_version else text_of(head)
     if namespace_of(event.address) == POLICY:
-        text = " ".join(filter(None, (text, said.owner, *event.data.values())))
+        settings = (value for name, value in event.data.items() if name != "sha256")
+        text = " ".join(filter(None, (text, said.owner, *settings)))
     return Record(
         seq=event.seq,
         ref=head.ref,
@@ -125,7 +127,7 @@ def record_of(
         status=status if is_version else None,
         id=event.id,
         why=None if withheld else said.why or None,
-        task=said.task or None,
+        task=None if withheld else said.task or None,
         decided=event.decided or event.awaits,
         branch=event.branch,
         scope=event.scope,
@@ -135,6 +137,15 @@ def record_of(
         replaced=is_version and not current,
         undoes=event.data.get("undoes"),
     )
+
+
+def _tells_of_unread(reader: Reader, event: Event) -> bool:
+    """A contradiction's reason is about both entries, so it takes leave to read both."""
+    if not (pair := event.data.get("pair")):
+        return False
+    halves = remarks.contradictions(reader.store.database)
+    sides = {half.address for half in halves if half.data.get("pair") == pair}
+    return sum(reader.access.allows("read", side) for side in sides) < 2
 
 
 def _action(event: Event) -> str:

@@ -15,9 +15,18 @@ from .reader import Reader, Row
 
 
 class _PastReader(Reader):
+    def __init__(self, present: Reader, point: Point) -> None:
+        ledger, lane = ledger_at(present.ledger, point), present.output_lane
+        super().__init__(
+            ledger, present.access, present.lane, output_lane=lane, person=present.person
+        )
+        self._present = present
+
     def row(self, state: State) -> Row:
-        """Seeing an old version says nothing about the value now."""
-        row = super().row(state)
+        """Seeing an old version says nothing about the value now, unless it is that value."""
+        row, now = super().row(state), self._present.states([state.address]).get(state.address)
+        if now and now.ids == state.ids:
+            return row
         return row._replace(sight=row.sight and Sight(None, row.sight.read))
 
 
@@ -40,13 +49,7 @@ def parse_point(text: str, *, day_ends: bool = True) -> Point:
 
 def as_of(reader: Reader, point: Point) -> Reader:
     """The same reader, looking at the past. Whatever takes a reader works on it."""
-    return _PastReader(
-        ledger_at(reader.ledger, point),
-        reader.access,
-        reader.lane,
-        output_lane=reader.output_lane,
-        person=reader.person,
-    )
+    return _PastReader(reader, point)
 
 
 def ledger_at(present: Ledger, point: Point) -> Ledger:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from datetime import datetime
 
 import msgspec
 
@@ -25,7 +24,7 @@ from ..store.log import Filter
 from .workspace import Workspace
 
 MARKS: dict[str, Mark] = {"stale": "expired", "disputed": "contested", "unmerged": "branched"}
-_ROWS, _LATEST = 16, 8
+_ROWS, _LATEST, _STEPS = 16, 8, 15
 
 
 class Shown(msgspec.Struct, frozen=True):
@@ -41,9 +40,8 @@ class Page(msgspec.Struct, frozen=True):
     # The size of each domain, by namespace.
     domains: dict[str, dict[str, int]]
     span: Span | None
-    # In the past: the last event that had happened by then.
-    seq: int | None
-    at: datetime | None
+    # In the past: the last event that had happened by then, if any had.
+    last: Record | None
 
 
 class Step(msgspec.Struct, frozen=True):
@@ -61,7 +59,9 @@ class Story(msgspec.Struct, frozen=True):
     entries: list[Entry]
     # Newest first.
     steps: list[Step]
-    more_steps: bool
+    # Where the pages of history before and after this one end, if there are any.
+    earlier: int | None
+    latest: int | None
 
 
 class Browsing:
@@ -76,39 +76,36 @@ class Browsing:
                 groups = [group(reader, "", _found(reader, query, within, flag, limit))]
             else:
                 groups = _current(reader)
-            latest = trail_of(reader).latest(Filter(), 1) if at else []
-            last = latest[0].event if latest else None
+            latest = records(reader, trail_of(reader).latest(Filter(), 1)) if at else []
             return Page(
                 [shown for shown in map(_shown, groups) if shown.entries or shown.left_out],
                 {namespace: _sizes(reader, namespace) for namespace in SHARED},
                 span(present),
-                last.seq if last else 0 if at else None,
-                last.at if last else None,
+                next(iter(latest), None),
             )
 
-    def story(self, ref: str, limit: int) -> Story:
+    def story(self, ref: str, until: str, limit: int) -> Story:
+        """Its history ends at `until` or, by default, as late as keeps the version in sight."""
         named = parse_ref(ref)
         with self.reader() as reader:
-            found = origins(reader, named, limit=3)
-            state = reader.states([named.address]).get(named.address, State(named.address))
-            proposals = (reader.entry(head, state) for head in state.proposals)
-            events = history(reader, Filter(named.address), limit + 1)
+            found = origins(reader, named, limit=max(1, limit // 2))
+            seq = found.versions[0].record.seq
+            events = newest = history(reader, Filter(named.address), _STEPS + 1)
+            if until or seq < newest[:_STEPS][-1].seq:
+                only = Filter(named.address, up_to=parse_point(until or str(seq)))
+                events = history(reader, only, _STEPS + 1)
             return Story(
                 found,
                 impact(reader, parse_ref(found.refs[0]), limit),
-                [*reader.row(state).entries, *proposals],
-                _steps(reader, events[:limit]),
-                len(events) > limit,
+                _values(reader, [named.address]).get(named.address, []),
+                _steps(reader, events[:_STEPS]),
+                events[_STEPS].seq if events[_STEPS:] else None,
+                newest[0].seq if events[:1] != newest[:1] else None,
             )
 
     def values(self, addresses: Sequence[str]) -> dict[str, list[Entry]]:
-        """Each entry's values now, then what other branches hold, then its proposals."""
         with self.reader() as reader:
-            return {
-                address: reader.row(state).entries
-                + [reader.entry(head, state) for head in state.proposals]
-                for address, state in reader.states(addresses).items()
-            }
+            return _values(reader, addresses)
 
     @contextmanager
     def reader(self) -> Iterator[Reader]:
@@ -116,6 +113,14 @@ class Browsing:
         with workspace.call(refresh=False) as (who, _), workspace.memory.looking(who) as reader:
             require_person(who, "use the console")
             yield reader
+
+
+def _values(reader: Reader, addresses: Sequence[str]) -> dict[str, list[Entry]]:
+    """Each entry's values now, then what other branches hold, then its proposals."""
+    return {
+        address: [*reader.row(state).entries, *(reader.entry(h, state) for h in state.proposals)]
+        for address, state in reader.states(addresses).items()
+    }
 
 
 def _current(reader: Reader) -> list[Group]:
@@ -160,8 +165,8 @@ def _sizes(reader: Reader, namespace: str) -> dict[str, int]:
 
 
 def _steps(reader: Reader, events: list[Record]) -> list[Step]:
-    log = reader.store.log
-    parents = {i: row.event.parents for i, row in log.by_id([e.id for e in events]).items()}
-    rows = trail_of(reader).by_id([i for some in parents.values() for i in some])
+    trail = trail_of(reader)
+    parents = {i: row.event.parents for i, row in trail.by_id([e.id for e in events]).items()}
+    rows = trail.by_id([i for some in parents.values() for i in some])
     earlier = {record.id: record for record in records(reader, list(rows.values()))}
     return [Step(e, [earlier[i] for i in parents[e.id] if i in earlier]) for e in events]

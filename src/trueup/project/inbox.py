@@ -5,15 +5,17 @@ Each decision names what was seen, and is refused if that is no longer how thing
 
 from collections.abc import Callable, Collection, Sequence
 from hashlib import sha256
+from itertools import islice
+from typing import get_args
 
 import msgspec
 
 from ..errors import BadInput
 from ..kernel.address import parse_ref
-from ..kernel.constitution import FREEZES_AFTER
+from ..kernel.constitution import FREEZE_WARNING, FREEZES_AFTER
 from ..kernel.entry import Entry
 from ..kernel.heads import State
-from ..kernel.refusal import Refusal
+from ..kernel.reply import Refused, Reply
 from ..kernel.shelves import Shelf
 from ..kernel.writes import NEVER, Write
 from ..memory import review
@@ -25,16 +27,21 @@ from .lineage import Lineage
 from .people import People
 from .workspace import Workspace
 
+_DECISIONS = 5
+# Disputes are counted up to half as many as this, since each has two values or more.
+_MANY = 2_000
+
 
 class Waiting(msgspec.Struct, frozen=True):
-    items: list[review.Item]
+    items: dict[review.Kind, list[review.Item]]
     # The values of each disputed entry.
     disputes: list[list[Entry]]
-    # The decisions that froze last.
-    frozen: list[Entry]
-    # There are more items or disputes than the limit, or more frozen decisions than are given.
+    # Some kind has more than the limit.
     more: bool
-    more_frozen: bool
+    # The decisions that freeze next, and those that froze last.
+    freezing: list[Entry]
+    frozen: list[Entry]
+    more_decisions: bool
 
 
 def fingerprint(shown: object) -> str:
@@ -51,29 +58,45 @@ class Inbox:
     def count(self) -> int:
         """The proposals and disputes, which are what keeps agents waiting."""
         with self._browsing.reader() as reader:
-            listings = reader.marked("pending", 1), reader.marked("contested", 1)
-            return sum(len(listing.states) + listing.beyond for listing in listings)
+            proposals, disputes = reader.marked("pending", 1), reader.marked("contested", _MANY)
+            return len(proposals.states) + proposals.beyond + len(disputes.states)
 
     def waiting(self, limit: int) -> Waiting:
-        branches, few = self._branches(), limit // 4
+        branches = self._branches()
         with self._browsing.reader() as reader:
-            items, disputed = review.queue(reader, branches), reader.marked("contested", limit)
-            shelf = Shelf("decisions", not_newer_than=reader.now - FREEZES_AFTER["decisions"])
-            frozen = [e for s in reader.shelf(shelf, few + 1).states for e in _values(reader, s)]
+            items = {
+                kind: list(islice(review.items(reader, kind, branches), limit + 1))
+                for kind in get_args(review.Kind)
+            }
+            disputed = reader.marked("contested", _MANY).states
+            frozen_by = reader.now - FREEZES_AFTER["decisions"]
+            soon = Shelf(
+                "decisions", newer_than=frozen_by, not_newer_than=frozen_by + FREEZE_WARNING
+            )
+            freezing = reader.shelf(soon, _DECISIONS + 1).states
+            frozen = reader.shelf(
+                Shelf("decisions", not_newer_than=frozen_by), _DECISIONS + 1
+            ).states
             return Waiting(
-                items[:limit],
-                [_values(reader, state) for state in disputed.states],
-                [entry for entry in frozen[:few] if entry.status == "frozen"],
-                len(items) > limit or bool(disputed.beyond),
-                len(frozen) > few,
+                {kind: some[:limit] for kind, some in items.items() if some},
+                [_values(reader, state) for state in disputed[:limit]],
+                any(len(some) > limit for some in (disputed, *items.values())),
+                [e for s in freezing[:_DECISIONS] for e in _values(reader, s) if e.freezes],
+                [
+                    e
+                    for s in frozen[:_DECISIONS]
+                    for e in _values(reader, s)
+                    if e.status == "frozen"
+                ],
+                max(len(freezing), len(frozen)) > _DECISIONS,
             )
 
-    def answer(self, seen: str, yes: bool, why: str = "") -> review.Item:
+    def answer(self, kind: review.Kind, seen: str, yes: bool, why: str = "") -> None:
         """Say yes or no to the item of the queue that has this fingerprint."""
         branches = self._branches()
 
         def find(reader: Reader) -> review.Item:
-            for item in review.queue(reader, branches):
+            for item in review.items(reader, kind, branches):
                 if fingerprint(item) == seen:
                     return item
             raise _changed()
@@ -81,7 +104,6 @@ class Inbox:
         with self._browsing.reader() as reader:
             item = find(reader)
         self._people(find).answer(item, yes, why)
-        return item
 
     def thaw(self, ref: str, seen: str, *, as_fact: bool = False, why: str = "") -> None:
         """Reactivate a version, or keep it as a fact."""
@@ -120,9 +142,8 @@ class Inbox:
         """`seen` is the fingerprint of the plan's reversals."""
         lineage = Lineage(self._workspace)
         plan = lineage.plan_undo(ref, session=session)
-        with self._browsing.reader():
-            if fingerprint(plan.reversals) != seen:
-                raise _changed()
+        if fingerprint(plan.reversals) != seen:
+            raise _changed()
         lineage.undo(ref, session=session, why=why, planned=plan)
 
     def _branches(self) -> Collection[str]:
@@ -139,10 +160,9 @@ class Inbox:
             return People(self._workspace, precondition)
 
 
-def _changed() -> Refusal:
-    return Refusal(
-        "outdated", "This has changed since the page was drawn, so nothing was done. Look again."
-    )
+def _changed() -> Refused:
+    message = "This has changed since the page was drawn, so nothing was done. Look again."
+    return Refused(Reply(code="outdated", message=message))
 
 
 def _values(reader: Reader, state: State) -> list[Entry]:

@@ -47,13 +47,13 @@ class Trail:
         ((total,),) = self._db.query(f"SELECT count(*) FROM events r WHERE {where}", values)
         return self._select(f"{where} ORDER BY r.seq DESC LIMIT ?", (*values, limit)), total
 
-    def numbered(self, address: str | None, seq: int) -> list[Logged]:
+    def numbered(self, address: str, seq: int) -> list[Logged]:
         where, values = self._where(Filter(address))
         return self._select(f"{where} AND r.seq = ? ORDER BY r.id", (*values, seq))
 
-    def remarks(self, address: str, after: int) -> list[Logged]:
+    def remarks(self, address: str) -> list[Logged]:
         """The events that are about the entry's versions."""
-        where, values = self._where(Filter(address, after=Point("seq", after)))
+        where, values = self._where(Filter(address))
         return self._select(f"{where} AND r.kind NOT {_IS_VERSION} ORDER BY r.seq", values)
 
     def by_id(self, ids: Sequence[str]) -> dict[str, Logged]:

@@ -1,30 +1,37 @@
 // Every page works without this. It adds the live slider and search, and two keys.
 let pending;
 
-// Draws the parts marked data-live anew, from the page at this address.
-async function redraw(address, keepAddress) {
+// Draws the parts marked data-live anew. If that fails, `plainly` asks as a page without script.
+async function redraw(address, options, plainly) {
   pending?.abort();
   const { signal } = (pending = new AbortController());
+  const parts = document.querySelectorAll("[data-live]");
+  for (const part of parts) part.ariaBusy = "true";
   try {
-    const response = await fetch(address, { signal });
-    if (!response.ok) return location.assign(address);
+    const response = await fetch(address, { ...options, signal });
+    if (!response.ok) return plainly();
     const page = new DOMParser().parseFromString(await response.text(), "text/html");
-    for (const part of document.querySelectorAll("[data-live]")) {
+    for (const part of parts) {
       part.replaceChildren(...page.getElementById(part.id).childNodes);
+      part.ariaBusy = "false";
     }
-    if (!keepAddress) history.replaceState(null, "", address);
+    history.replaceState(null, "", address);
   } catch {
-    if (!signal.aborted) location.assign(address);
+    if (!signal.aborted) plainly();
   }
 }
+
+// Leaving the page ends a request, and that is no failure.
+addEventListener("beforeunload", () => pending?.abort());
 
 const finder = document.getElementById("finder");
 let timer;
 
 function find() {
   const fields = new URLSearchParams([...new FormData(finder)].filter(([, value]) => value));
-  if (fields.get("at") === finder.elements.at?.max) fields.delete("at");
-  redraw(finder.action + (fields.size ? `?${fields}` : ""));
+  if (fields.get("at") === finder.elements.at.max) fields.delete("at");
+  const address = finder.action + (fields.size ? `?${fields}` : "");
+  redraw(address, {}, () => location.assign(address));
 }
 
 finder?.addEventListener("input", () => {
@@ -37,7 +44,10 @@ finder?.addEventListener("submit", (event) => {
 });
 
 const slow = document.querySelector("[data-load]");
-if (slow) redraw(slow.dataset.load, true);
+if (slow) {
+  const body = new URLSearchParams(new FormData(slow));
+  redraw(slow.action, { method: "POST", body }, () => slow.submit());
+}
 
 // On a narrow screen, the version that was asked about starts in view.
 const graph = document.querySelector(".graph");
