@@ -3,13 +3,12 @@
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from datetime import UTC, datetime
 from pathlib import Path, PurePosixPath
 
-from ..checkout import Checkout
 from ..errors import BadInput
 from ..files import read_text
 from ..memory.reader import Reader
+from ..views.block import Document, Unclosed
 from .items import Reading
 from .names import domain_of
 from .reading import read_files
@@ -43,22 +42,12 @@ def read(reader: Reader, files: Mapping[str, Path], texts: Mapping[str, str]) ->
     return read_files(dict(texts), beside)
 
 
-def line_dates(checkout: Checkout, name: str) -> dict[int, datetime]:
-    """When git last saw each line change."""
-    if not checkout.repository:
-        return {}
-    blame = checkout.repository.text(
-        "blame", "--incremental", "--", checkout.prefix + name, allow=[128]
-    )
-    times, spans, commit = {}, [], ""
-    for record in blame.split("\n"):
-        key, *values = record.split(" ")
-        if len(key) >= 40 and len(values) == 3:
-            commit = key
-            spans.append((commit, int(values[1]), int(values[2])))
-        elif key == "author-time":
-            times[commit] = datetime.fromtimestamp(int(values[0]), UTC)
-    return {start + i: times[commit] for commit, start, count in spans for i in range(count)}
+def holds_view(content: bytes) -> bool:
+    """Whether a file has a generated block, or what is left of one. An example does not count."""
+    try:
+        return b"<!-- trueup:" in content and Document.parse(content) is not None
+    except Unclosed:
+        return True
 
 
 def _files_at(path: Path) -> Iterator[Path]:

@@ -1,24 +1,26 @@
 """Bringing files into the log, item by item, through the same rules as any other write."""
 
-from collections.abc import Collection, Mapping, Sequence
-from datetime import UTC, datetime, time
+from collections.abc import Callable, Collection, Mapping
+from functools import cache
 from pathlib import PurePosixPath
 
 import msgspec
-from msgspec.structs import replace
 
 from ..kernel.constitution import JOURNALED
 from ..kernel.decide import Outcome
 from ..kernel.events import in_order
-from ..kernel.heads import Head
 from ..kernel.refusal import Refusal
 from ..kernel.writes import Imported
 from ..memory.call import Call
 from ..memory.remember import take_each
+from ..views.promoted import promotions
+from .ages import Ages
 from .copied_rows import copied_row
 from .items import Found, Reading
 from .keeping import Address, Addresses, keep_keys
 from .names import domain_of
+from .shadow.comparison import came_from, compare, is_missed
+from .shadow.matching import Versions, extract
 
 # Nothing is lost by these: the log has the same text already, or a later word on it.
 _HARMLESS = {
@@ -73,7 +75,7 @@ def bring_in(
     call: Call,
     readings: Mapping[str, Reading],
     views: Collection[str],
-    dates: Mapping[str, Mapping[int, datetime]],
+    ages: Mapping[str, Ages],
     *,
     store: bool,
 ) -> Report:
@@ -82,13 +84,19 @@ def bring_in(
     skipped = [
         Skip(n, s.line, s.end_line, s.reason) for n, r in readings.items() for s in r.skipped
     ]
+    written_directly = cache(lambda: _written_directly(call))
     for name, reading in readings.items():
-        keyed, erased, left = _with_stable_keys(call, name, reading, is_view=name in views)
-        placed += ((name, item) for item in keyed)
-        skipped += (Skip(name, f.line, f.end_line, _HARMLESS["erased"], "erased") for f in erased)
+        keyed, new, erased, left = _with_stable_keys(call, name, reading, is_view=name in views)
+        held = {} if name in views else _held(call, name, new, written_directly, ages[name])
+        held |= dict.fromkeys(erased, "erased")
+        placed += ((name, item) for item in keyed if item not in held)
+        skipped += (Skip(name, f.line, f.end_line, _HARMLESS[c], c) for f, c in held.items())
         gone += left
     writes = [
-        (name in views and _correction(call, name, found)) or _write(name, found, dates[name])
+        (name in views and _correction(call, name, found))
+        or Imported(
+            found.address, found.text, name, done=found.done, dated=ages[name].written(found)
+        )
         for name, found in placed
     ]
     # Pages show the latest first, and of one day's items a file has the weightiest on top.
@@ -110,10 +118,24 @@ def bring_in(
     return Report(list(readings), items, skipped, structure, gone)
 
 
+def _written_directly(call: Call) -> Versions:
+    return {at: events for at, events in extract(call.reader).items() if not events[0].imported}
+
+
+def _held(
+    call: Call, name: str, new: list[Found], versions: Callable[[], Versions], ages: Ages
+) -> dict[Found, str]:
+    """While both are kept, an agent may have put a row of the file in the log, under any key."""
+    compared = compare(call.reader, name, new, versions(), ages) if new and versions() else ()
+    return {c.row: "unseen-version" if c.why else "duplicate" for c in compared if c.is_held}
+
+
 def _with_stable_keys(
     call: Call, name: str, reading: Reading, *, is_view: bool
-) -> tuple[list[Found], list[Found], list[str]]:
-    """The items under their earlier keys, those that were erased, and the refs of those gone."""
+) -> tuple[list[Found], list[Found], list[Found], list[str]]:
+    """The items under their earlier keys, the new ones, the erased ones, and the refs gone."""
+    promotion = promotions(call.ledger.policy).get(name)
+    prose = promotion.layout.prose if promotion else ()
     earlier: dict[Address, str] = {}
     others: dict[Address, str] = {}
     erased: set[Address] = set()
@@ -122,8 +144,8 @@ def _with_stable_keys(
         events = (row.event for row in call.ledger.store.log.under(place))
         for event in sorted((e for e in events if e.kind == "write"), key=in_order):
             at = _split(event.address)
-            # A view's lines leave it once they are imported, so a later one is no edit of them.
-            own = event.imported and event.said.source == name and not is_view
+            # A view's rows are generated once they are imported, so a line is no edit of them.
+            own = came_from(event, name) and (not is_view or event.address in prose)
             (earlier if own else others)[at] = event.said.text
             if event.imported and not event.body:
                 erased.add(at)
@@ -139,17 +161,12 @@ def _with_stable_keys(
     found = Addresses(taken).claim(found)
     left = set(map("/".join, earlier)) - {item.address for item in found}
     heads = (head for state in call.reader.states(sorted(left)).values() for head in state.live)
-    return found, kept_out, [head.ref for head in heads if is_missed(head, name, call.ledger.now)]
+    gone = [head.ref for head in heads if is_missed(head, name, call.ledger.now)]
+    return found, [item for item in found if _split(item.address) not in earlier], kept_out, gone
 
 
 def domains_of(name: str, reading: Reading) -> set[str]:
     return {found.domain for found in reading.found} or {domain_of(PurePosixPath(name))}
-
-
-def is_missed(head: Head, name: str, now: datetime) -> bool:
-    """Whether the file's lacking this version matters. Finished items may well be cleared away."""
-    from_file = head.event.imported and head.event.said.source == name
-    return from_file and head.status == "current" and not head.is_frozen(now)
 
 
 def _split(address: str) -> Address:
@@ -164,14 +181,6 @@ def _correction(call: Call, name: str, found: Found) -> Imported | None:
         return None
     done = row.done and address.startswith("work/")
     return Imported(address, row.text, name, replace=(str(row.ref),), done=done)
-
-
-def _write(name: str, found: Found, dates: Mapping[int, datetime]) -> Imported:
-    write = Imported(found.address, found.text, name, done=found.done)
-    if found.dated:
-        return replace(write, dated=datetime.combine(found.dated, time(), UTC))
-    lines: Sequence[int] = range(found.line, found.end_line + 1)
-    return replace(write, dated=max((dates[n] for n in lines if n in dates), default=None))
 
 
 def _result(outcome: Outcome) -> str:

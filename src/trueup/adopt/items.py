@@ -5,11 +5,15 @@ from typing import Self
 
 import msgspec
 
+OURS = "written by trueup"
 # Reasons for a skip that nobody need be told: such lines never held any memory.
 NO_MEMORY = frozenset(
     {
+        OURS,
         "a label with no value",
         "a legend or template",
+        "a link's target",
+        "a table's title",
         "dates the file, not an entry",
         "describes the file",
         "front matter",

@@ -7,8 +7,10 @@ import click
 from msgspec.structs import asdict
 
 from ..adopt.shadow.comparison import Difference, Why
+from ..adopt.shadow.promotion import Plan
+from ..adopt.shadow.rollback import RolledBack
 from ..kernel.entry import one_line
-from ..project.shadow import DISPUTE, RECORD_UPKEEP, ROLL_BACK, Diff, Plan, RolledBack
+from ..project.shadow import DISPUTE, RECORD_UPKEEP, ROLL_BACK, Diff
 from .common import confirm, open_project, why_option
 from .output import Printer, counted, json_option, say
 
@@ -77,7 +79,7 @@ def promote(printer: Printer, file: Path, baseline: int | None, why: str) -> Non
     why = confirm(one_line(f"Replace the rows of {plan.path} with this view?"), why)
     copy = shadows.promote(plan, why, baseline=baseline)
     printer.done(
-        f"Promoted {plan.path}. The installed file has the candidate's SHA-256, {plan.sha256[:12]}.",
+        f"Promoted {plan.path}, and verified its SHA-256 ({plan.sha256[:12]}).",
         f"It shows what is written to facts/{plan.domain}/KEY and work/{plan.domain}/KEY.",
         f"The handwritten file is kept. To go back: trueup shadow rollback {plan.path}",
         path=plan.path,
@@ -165,24 +167,19 @@ def _diff_lines(found: Diff) -> Iterator[str]:
     if found.unparsed:
         yield f"Not read as rows, and kept ({len(found.unparsed):,}):"
         yield from _listed([f"{path}:{u.line}: {u.reason}" for u in found.unparsed], "--json")
-    yield (
-        f"{path}: {run.matched:,} of {counted(run.rows, 'row')} matched ({_percent(run.coverage)})."
-        + (
-            f" {counted(run.drift, 'difference')}: lag {run.lag:,}, unexplained {run.unexplained:,}."
-            if run.drift
-            else " No drift."
-        )
-    )
+    matched = f"{run.matched:,} of {counted(run.rows, 'row')} matched ({_percent(run.coverage)})"
+    drift = f"{counted(run.drift, 'difference')}: lag {run.lag:,}, unexplained {run.unexplained:,}"
+    yield f"{path}: {matched}. {drift if run.drift else 'No drift'}."
     if found.trend[1:]:
         yield f"Coverage by run: {' → '.join(_percent(r.coverage) for r in found.trend[-_TREND:])}"
     if found.shadow_view:
-        yield f"Shadow view: {found.shadow_view}"
+        yield f"Shadow view: {_short(found.shadow_view)}"
     yield from _next_steps(found)
 
 
 def _next_steps(found: Diff) -> Iterator[str]:
     path, differences = found.run.path, found.differences
-    importable = Why.NEVER_ENTERED, Why.OTHER_WORDS, Why.UNEXPLAINED
+    importable = Why.NEVER_ENTERED, Why.OTHER_WORDS, Why.FROZEN, Why.UNEXPLAINED
     if found.fired:
         yield f"The next write or trueup sync rolls it back: {found.fired}."
     elif found.promotable:
@@ -211,6 +208,10 @@ def _percent(share: float) -> str:
     return "100%" if share == 1 else f"{min(share, 0.999):.1%}"
 
 
+def _short(file: Path) -> Path:
+    return file.relative_to(Path.cwd()) if file.is_relative_to(Path.cwd()) else file
+
+
 def _size(content: bytes) -> dict[str, int]:
     return {"bytes": len(content), "lines": len(content.splitlines())}
 
@@ -234,7 +235,7 @@ def _rollback_lines(done: RolledBack) -> Iterator[str]:
     else:
         yield f"{done.path} is handwritten here already, and is no longer promoted."
     if done.generated:
-        yield f"The generated page is kept in {done.generated}"
+        yield f"The generated page is kept in {_short(done.generated)}"
     if done.typed:
         yield f"Typed since the promotion, and kept there ({len(done.typed):,}):"
         yield from _listed(done.typed, "that file")

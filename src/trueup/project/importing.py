@@ -5,11 +5,12 @@ from contextlib import suppress
 from pathlib import Path
 
 from ..adopt import importer
-from ..adopt.files import gather, line_dates, read
+from ..adopt.ages import Ages
+from ..adopt.files import gather, holds_view, read
 from ..files import read_text, replace_file
 from ..kernel.context import Caller
 from ..memory.call import Call
-from ..views.block import BEGIN, HINT, Document, Unclosed
+from ..views.block import HINT, Document, Unclosed
 from ..views.writer import reader_for_views
 from .workspace import Workspace
 
@@ -19,18 +20,17 @@ def import_files(workspace: Workspace, paths: Iterable[Path], *, dry_run: bool) 
     files = gather(checkout.root, paths)
     texts = {name: read_text(file) for name, file in files.items()}
     with workspace.call(refresh=not dry_run) as (caller, _):
-        views = {name: files[name].read_bytes() for name, text in texts.items() if BEGIN in text}
+        views = {
+            n: content for n, file in files.items() if holds_view(content := file.read_bytes())
+        }
         views |= _with_typed_lines_moved(workspace, caller, views, dry_run=dry_run)
         texts |= {name: content.decode().replace(HINT, "") for name, content in views.items()}
         with memory.looking(caller) as reader:
             readings = read(reader, files, texts)
-        dates = {
-            name: {} if all(found.dated for found in reading.found) else line_dates(checkout, name)
-            for name, reading in readings.items()
-        }
+        ages = {name: Ages(checkout, name, file) for name, file in files.items()}
         with memory.reading() if dry_run else memory.writing() as ledger:
             call = Call.resume(ledger, caller, None)
-            report = importer.bring_in(call, readings, views, dates, store=not dry_run)
+            report = importer.bring_in(call, readings, views, ages, store=not dry_run)
         for name, content in () if dry_run else views.items():
             _tidy(files[name], content, report.lines_in_the_log(name))
     return report

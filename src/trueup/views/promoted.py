@@ -7,7 +7,8 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from ..config import Views
-from ..kernel.address import namespace_of
+from ..kernel.address import domain_of, namespace_of
+from ..kernel.constitution import IDLE_AFTER
 from ..kernel.heads import Head, State
 from ..kernel.policy import Policy, promotion_address
 from ..kernel.shelves import Shelf
@@ -19,19 +20,20 @@ from .warm import recency
 
 # For what is written later. What the file itself held is never left out.
 ROOM_TO_GROW = 20_000
+_PROSE = "prose:"
 _TITLES = {"work": "Work in flight", "facts": "Facts", "decisions": "Decisions"}
 
 
 class Layout(NamedTuple):
     path: str
     domain: str
-    # Entries of other domains that the file had a row for.
+    # The entries that the file had a row for, but did not itself bring into its domain.
     anchors: frozenset[str] = frozenset()
-    # The versions, by `short_id`, that the file's prose says already.
+    # The entries that came from the file's prose, which is still there to say them.
     prose: frozenset[str] = frozenset()
 
     def words(self) -> list[str]:
-        return [*sorted(self.anchors), *sorted(self.prose)]
+        return [*sorted(self.anchors), *sorted(_PROSE + address for address in self.prose)]
 
 
 class Promotion(NamedTuple):
@@ -44,10 +46,6 @@ class Promotion(NamedTuple):
         return self.records[-1].event.data
 
 
-def short_id(head: Head) -> str:
-    return head.event.id[:12]
-
-
 @lru_cache(maxsize=4)
 def promotions(policy: Policy) -> dict[str, Promotion]:
     """By path. A layout's words follow its record, at `ADDRESS.1`, `ADDRESS.2` and so on."""
@@ -56,9 +54,10 @@ def promotions(policy: Policy) -> dict[str, Promotion]:
     for event in (head.event for head in heads):
         if event.address == promotion_address(path := event.said.text):
             parts = (h.event for h in heads if h.event.address.startswith(f"{event.address}."))
-            words = frozenset(word for part in parts for word in part.said.text.split())
-            anchors = frozenset(word for word in words if "/" in word)
-            layout = Layout(path, event.data.get("domain", ""), anchors, words - anchors)
+            words = [word for part in parts for word in part.said.text.split()]
+            anchors = frozenset(word for word in words if not word.startswith(_PROSE))
+            prose = frozenset(word.removeprefix(_PROSE) for word in words if word not in anchors)
+            layout = Layout(path, event.data.get("domain", ""), anchors, prose)
             found[path] = Promotion(layout, [h for h in heads if h.event.address == event.address])
     return found
 
@@ -81,11 +80,9 @@ def view_of(layout: Layout, views: Sequence[View], built_in: Views) -> View:
 def _body(layout: Layout, other: View | None, built_in: Views, reader: Reader) -> Rendered:
     groups, budget = _own(layout, reader)
     if layout.path == built_in.now:
-        groups = [_standing(reader), *groups, *_current_page(layout, reader, budget)]
+        groups = [_standing(reader), *groups, *_current_page(layout, reader)]
     elif layout.path == built_in.memory:
-        newest = reader.shelf(Shelf("facts"), budget // SHORTEST_ROW)
-        facts = Listing(_shown(layout, newest.states), newest.beyond)
-        groups = [_standing(reader), *groups, group(reader, "Facts", facts, "recall QUERY", 1)]
+        groups = [_standing(reader), *groups, _elsewhere(layout, reader, Shelf("facts"))]
     elif other:
         theirs, missing = other.body(reader)
         said = set(theirs)
@@ -96,35 +93,58 @@ def _body(layout: Layout, other: View | None, built_in: Views, reader: Reader) -
 
 def _own(layout: Layout, reader: Reader) -> tuple[list[Group], int]:
     """The file's domain and anchors, and a budget that holds all that came from the file."""
-    groups, budget = [], ROOM_TO_GROW
+    groups, budget = list[Group](), ROOM_TO_GROW
     anchored = reader.states(sorted(layout.anchors)).values()
     for namespace, title in _TITLES.items():
-        states = _shown(
-            layout,
-            (
-                *reader.shelf(Shelf(namespace, layout.domain), ALL).states,
-                *(state for state in anchored if namespace_of(state.address) == namespace),
-            ),
-        )
+        states = {s.address: s for s in reader.shelf(Shelf(namespace, layout.domain), ALL).states}
+        states |= {s.address: s for s in anchored if namespace_of(s.address) == namespace}
         listed, later = list[State](), list[State]()
-        for state in sorted(states, key=recency, reverse=True):
-            if any(h.status == "current" and not h.is_frozen(reader.now) for h in state.values):
-                from_file = state.address in layout.anchors or state.values[-1].event.imported
-                (listed if from_file else later).append(state)
-        budget += sum(size(entry) for state in listed for entry in reader.row(state).entries)
+        shown = (_merged(state) for state in states.values() if _is_row(layout, reader, state))
+        for state in sorted(shown, key=recency, reverse=True):
+            from_file = state.address in layout.anchors or state.values[-1].event.imported
+            (listed if from_file else later).append(state)
+        rows = list(map(reader.row, _by_heading(listed)))
+        entries = [entry for some in rows for entry in some.entries]
+        budget += sum(map(size, entries))
         more = f"recall --in {namespace}/{layout.domain}"
-        groups.append(group(reader, title, Listing(_by_heading(listed))))
-        groups.append(group(reader, title, Listing(later), more, 6))
+        groups += Group(title, rows, len(entries)), group(reader, title, Listing(later), more, 6)
     return groups, budget
 
 
-def _shown(layout: Layout, states: Iterable[State]) -> list[State]:
-    """Not what the prose says, nor what other branches hold, which differs from clone to clone."""
-    return [
-        replace(state, unmerged=()) if state.unmerged else state
-        for state in states
-        if any(short_id(head) not in layout.prose for head in state.values)
-    ]
+def _is_row(layout: Layout, reader: Reader, state: State) -> bool:
+    """Not what is over, nor what the prose says."""
+    in_prose = state.address in layout.prose
+    return any(
+        head.status == "current"
+        and not head.is_frozen(reader.now)
+        and not (in_prose and head.event.imported)
+        for head in state.values
+    )
+
+
+def _merged(state: State) -> State:
+    """Without what other branches hold, which differs from clone to clone."""
+    return replace(state, unmerged=()) if state.unmerged else state
+
+
+def _elsewhere(layout: Layout, reader: Reader, shelf: Shelf) -> Group:
+    """The newest on a shelf that are not the file's own."""
+    counts = reader.counts(shelf.namespace)
+    anchored = reader.states(a for a in layout.anchors if namespace_of(a) == shelf.namespace)
+    listed = sum(
+        head.status == "current"
+        for address, state in anchored.items()
+        if domain_of(address) != layout.domain
+        for head in state.distinct
+    )
+    own = counts.pop(layout.domain, 0) + listed
+    total = sum(counts.values()) - listed
+    states = reader.shelf(shelf, own + ROOM_TO_GROW // SHORTEST_ROW).states if total else ()
+    others = (
+        s for s in states if s.address not in anchored and domain_of(s.address) != layout.domain
+    )
+    rows = map(reader.row, map(_merged, others))
+    return Group(_TITLES[shelf.namespace], rows, total, f"recall --in {shelf.namespace}", 3)
 
 
 def _by_heading(states: list[State]) -> list[State]:
@@ -141,14 +161,16 @@ def _unsaid(some: Group, said: set[str]) -> Group:
 
 
 def _standing(reader: Reader) -> Group:
-    states = [replace(state, unmerged=()) for state in reader.marked("standing").states]
-    states.sort(key=lambda state: state.address)
+    states = sorted(map(_merged, reader.marked("standing").states), key=lambda s: s.address)
     return group(reader, "Iron rules and pinned facts", Listing(states))
 
 
-def _current_page(layout: Layout, reader: Reader, budget: int) -> Iterable[Group]:
+def _current_page(layout: Layout, reader: Reader) -> Iterable[Group]:
     """Work that the file itself listed as finished is not news, whatever day it is dated."""
-    for some in current_page(reader, budget):
+    for some in current_page(reader, ROOM_TO_GROW):
+        if some.title == _TITLES["work"]:
+            yield _elsewhere(layout, reader, Shelf("work", newer_than=reader.now - IDLE_AFTER))
+            continue
         rows = list(some.rows)
         kept = [
             r

@@ -12,7 +12,7 @@ from ..parts import part_key
 from .blocks import Block, Kind, read_blocks
 from .dates import DATE, split_stamp
 from .drafts import Draft, Setting, drafts, whole_file, whole_note
-from .framing import read_front_matter, without_views
+from .framing import read_front_matter, without_our_blocks, without_views
 from .naming import keys
 from .outline import outline
 from .phrases import bare, leading_id
@@ -27,7 +27,8 @@ __all__ = ["close_finished", "leading_id", "read_markdown", "skip_index_rows"]
 def read_markdown(lines: list[str], path: PurePosixPath) -> Reading:
     """`path` is relative to the project root. It gives the domain and the file's role."""
     front, start = read_front_matter(lines)
-    root = outline(list(read_blocks(without_views(lines, path), start)))
+    own, ours = without_our_blocks(without_views(lines, path))
+    root = outline(list(read_blocks(own, start)))
     setting = _setting(root, front, path)
     if "name" in front and ("description" in front or "type" in front):
         root.line, root.end_line = 1, max(start, root.end_line)
@@ -39,10 +40,10 @@ def read_markdown(lines: list[str], path: PurePosixPath) -> Reading:
         for block in root.children:
             if block.children and bare(block.text) in ("observations", "relations"):
                 block.text = ""
-    record = whole_file(root, setting)
+    record = whole_file(root, setting, front.get("status", ""))
     read = [record] if record else list(drafts(root, setting))
     skipped = [Skipped(1, start, "front matter")] if start else []
-    skipped += [item for item in read if isinstance(item, Skipped)]
+    skipped += [*ours, *(item for item in read if isinstance(item, Skipped))]
     found = _entries([item for item in read if isinstance(item, Draft)], domain_of(path))
     return Reading.of(list(found), skipped, len(lines))
 
@@ -81,5 +82,5 @@ def _entries(read: list[Draft], domain: str) -> Iterator[Found]:
         task = finishes(draft) if place.done else ""
         prose = place is FACT and draft.block.kind in (Kind.PROSE, Kind.CODE)
         about = day, place.done, task, context_of(draft, place), prose
-        for number, part in enumerate(split, 1):
-            yield Found(place.namespace, domain, part_key(key, number), *part, *about)
+        for number, (text, line, end) in enumerate(split, 1):
+            yield Found(place.namespace, domain, part_key(key, number), text, line, end, *about)

@@ -19,6 +19,7 @@ class Kind(Enum):
     HEADING = auto()
     STAMP = auto()  # `[2025-03-04 10:15] - Title`, which acts as a heading
     LEAD_IN = auto()  # `Goals:` above a list
+    CAPTION = auto()  # a title above a table
     ITEM = auto()
     FIELDS = auto()  # sibling `Label: value` lines that form one record
     ROW = auto()
@@ -43,7 +44,13 @@ class Block:
         return self.children[-1].last_line if self.children else self.end_line
 
 
-_BULLET = re.compile(r"^(\s*)[-*+•◦▪‣–](?![ *]*\*\s*\*\s*$)(?:\s|$)")
+_BULLET = re.compile(
+    r"""^(\s*)(?: [-*+•◦▪‣–—] (?![ *]*\*\s*\*\s*$) (?:\s|$)
+    | [・•] | [-*]? (?=\[[ xX]\]\s)   # with no space after it, or only a checkbox
+    )""",
+    re.VERBOSE,
+)
+_TIGHT_HEADING = re.compile(r"^(#{2,6})(?=[^\W\d])")
 _ITEM_MARKER = re.compile(r"\s*(?:-(?: +\d\d?[.)] )?|\d+[.)])\s*")
 _TABLE_RULER = re.compile(r"[\s|:]*-[\s|:-]*")
 _CELL_BORDER = re.compile(r"(?<!\\)\|")
@@ -123,6 +130,7 @@ def _tidy(lines: list[str], start: int) -> tuple[list[int], list[str]]:
         fenced ^= bool(_FENCE.match(line)) and line.count("```") < 2
         if not fenced:
             line = _BULLET.sub(r"\1- ", line).rstrip()
+            line = _TIGHT_HEADING.sub(r"\1 ", line) if line[:1] == "#" else line
             # Bullets straight under a numbered line belong to it, indented or not.
             if indent and line.lstrip().startswith("- "):
                 line = indent + line
@@ -176,7 +184,8 @@ def _rows(lines: list[str], numbers: list[int]) -> Iterator[Block]:
         if cells == columns or _TABLE_RULER.fullmatch(line):
             continue
         if len(columns) > 2 and columns[0] and not any(columns[1:]) and all(cells):
-            columns = cells  # The first row was a title.
+            yield Block(Kind.CAPTION, numbers[0], numbers[0], columns[0])
+            columns = cells
             continue
         # Markdown drops the cells past the last column, as after a `|` in code. They are kept.
         last = len(columns) - 1

@@ -34,7 +34,7 @@ DEADLINE = re.compile(
 )
 _DATES_WHAT_FOLLOWS = re.compile(
     r"(?:[(（\[][^()（）\[\]]{0,24}"
-    r"|\b(?:done|completed|fixed|resolved|decided|added|updated|verified|as of)(?: on)?:? )$",
+    r"|✅ ?|\b(?:done|completed|fixed|resolved|decided|added|updated|verified|as of)(?: on)?:? )$",
     re.I,
 )
 

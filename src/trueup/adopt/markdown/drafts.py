@@ -54,6 +54,8 @@ def drafts(section: Block, setting: Setting) -> Iterator[Draft | Skipped]:
     for block in section.children:
         if block.kind is Kind.COMMENT:
             yield Skipped(block.line, block.end_line, "a comment")
+        elif block.kind is Kind.CAPTION:
+            yield Skipped(block.line, block.end_line, "a table's title")
         elif block.kind in SECTIONS:
             yield from _section(block, setting, block is latest)
         elif block.kind is Kind.ROW:
@@ -71,7 +73,9 @@ def _single(block: Block, setting: Setting) -> Draft | Skipped:
     declared = checkboxes(block.text)
     text = CHECKBOX.sub("", block.text, count=1) if checkbox(block.text) else block.text
     when, shown = split_date(text)
-    if reason := residue(shown or text):
+    reason = residue(shown or text)
+    # In a list, "this file" is some other file.
+    if reason and not (reason == "describes the file" and block.kind is Kind.ITEM):
         return Skipped(block.line, block.end_line, reason)
     logged = bool(when and split_stamp(text)[0])
     head = first_line(shown)
@@ -122,7 +126,7 @@ def _record(block: Block, setting: Setting, head: str, opening: str, when: When 
             draft.when, rest = split_stamp(value)
             if draft.when and not rest and "\n" not in part.text:
                 continue
-        elif label in ("decision", "decided") and not setting.topic:
+        elif label in ("decision", "decided", "decision outcome") and not setting.topic:
             draft.setting = replace(setting, topic=Topic.DECISIONS)
         elif STATUS_FIELD.fullmatch(label) and not when:
             draft.declared = draft.declared or status_value(value)
@@ -138,8 +142,8 @@ def whole_note(root: Block, setting: Setting, name: str, summary: str) -> Draft:
     return Draft(setting, root, name, root.children, opening, setting.when, named=True)
 
 
-def whole_file(root: Block, setting: Setting) -> Draft | None:
-    """A file that is one record, as an architecture decision record is."""
+def whole_file(root: Block, setting: Setting, status: str) -> Draft | None:
+    """A file that is one record, as a decision record is. `status` is its front matter's."""
     parts = [label_of(part) for part in root.children if part.kind is Kind.HEADING]
     fields = [part for part in parts if RECORD_FIELD.fullmatch(part)]
     if not root.text or len(fields) < 2 or len(set(parts)) < len(parts) or _holds_entries(root):
@@ -147,7 +151,7 @@ def whole_file(root: Block, setting: Setting) -> Draft | None:
     if not all(_value(part) for part in root.children if label_of(part) in fields):
         return None
     when, title = split_stamp(root.text)
-    return _record(root, setting, title, title, when)
+    return _record(root, setting, title, f"{title}\nStatus: {status}" if status else title, when)
 
 
 def _section(block: Block, setting: Setting, latest: bool) -> Iterator[Draft | Skipped]:

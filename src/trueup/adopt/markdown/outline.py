@@ -13,7 +13,9 @@ from .vocabulary import RECORD_FIELD, checkbox, residue, topic_of
 
 SECTIONS = (Kind.HEADING, Kind.STAMP, Kind.LEAD_IN)
 _HAND_TYPED = "not in the log"
-_SHORT_TITLE = re.compile(rf"\*\*[^*]+\*\*|(?:[^\s.:：。{CJK}]+ ?){{1,5}}+|[^.:：。]{{1,20}}")
+_SHORT_TITLE = re.compile(
+    rf"\*\*[^*。]{{0,79}}[^*.!。]\*\*|(?:[^\s.:：。{CJK}]+ ?){{1,5}}+|[^.:：。]{{1,20}}"
+)
 
 
 def label_of(block: Block) -> str:
@@ -147,6 +149,8 @@ def _with_lead_ins(blocks: list[Block]) -> Iterator[Block]:
                 and not topic_of(block.text)
                 and _SHORT_TITLE.fullmatch(block.text)
             ):
+                block.kind = Kind.CAPTION
+                yield block
                 continue
             block.kind = Kind.LEAD_IN
             while index < len(blocks) and blocks[index].kind is below:
@@ -161,5 +165,8 @@ def _leads_in(block: Block, below: Kind | None) -> bool:
     if block.text.rstrip("* ").endswith((":", "：")):
         return True
     one_line = block.text == first_line(block.text)
-    titled = _SHORT_TITLE.fullmatch(block.text) or (len(block.text) < 40 and topic_of(block.text))
+    names_a_topic = (
+        len(block.text) < 40 and topic_of(block.text) and not all(split_label(block.text))
+    )
+    titled = _SHORT_TITLE.fullmatch(block.text) or names_a_topic
     return one_line and bool(titled) and not residue(block.text)

@@ -59,7 +59,8 @@ _TOPICS = [
             Topic.DONE,
             r"recent(?:ly)? (?:changes|touched|work|updates|progress|activity|done|fixes|fixed)"
             r"|^(?:recently )?(?:completed|resolved|finished|shipped)|(?:completed|resolved|done)$"
-            r"|(?:old|past|fixed|archived) (?:errors?|bugs?|issues|failures|incidents)(?: list| log)?$"
+            r"|(?:old|past|fixed|archived) (?:errors?|bugs?|issues|failures|incidents)"
+            r"(?: list| log)?$"
             r"|migration pointers|moved (?:elsewhere|out|sections|items)$"
             r"|accomplishments|achievements|what works|what's working"
             r"|完了(?:済み?|した.*|タスク|項目)?$|(?:解決|対応|実装)済|最近の(?:変更|更新|作業)"
@@ -84,7 +85,7 @@ _TOPICS = [
             Topic.OPEN,
             r"in[ -](?:progress|flight)|to-?dos?|to do$|backlog|blockers|next (?:steps?|actions?|up"
             r"|session|tasks?)|up next|what's (?:next|left)|left to|to verify|working on"
-            r"|action items"
+            r"|action items|^(?:blocked|waiting) (?:on|for|by)$|parking lot"
             r"|(?:current|active|immediate) (?:work|focus|goals?|tasks?|sprint|issues|priorities)"
             r"|(?:known|open|outstanding) (?:issues?|questions?|bugs?|problems|tasks|items"
             r"|decisions)"
@@ -94,7 +95,8 @@ _TOPICS = [
             r"|現在の(?:作業|フォーカス|タスク|焦点|課題)|やること"
             r"|进行中|待办|待处理|下一步|后续(?:计划|工作)|已知问题|开放问题|当前(?:工作|任务|焦点|重点|目标|问题)",
             r"next|doing|wip|focus|tasks?|issues|bugs|questions|blocked|pending|planned|upcoming"
-            r"|remaining|later|open|active|waiting|roadmap|this week|today|タスク|保留|任务|计划",
+            r"|remaining|later|someday|fixme|open|active|waiting|roadmap|this week|today"
+            r"|タスク|保留|任务|计划",
         ),
     )
 ]
@@ -123,12 +125,19 @@ DATE_FIELD = _any(r"date|when|timestamp|decided|created|added|updated|日付|日
 STATUS_FIELD = _any(r"status|state|done\??|ステータス|状態|状況|状态")
 RECORD_FIELD = _any(
     r"date|decision|why|rationale|reason|context|consequences|options considered|alternatives"
+    r"|context and problem statement|considered options|decision (?:outcome|drivers)"
     r"|implementation details|implications|impact|bug|problem|symptom|(?:root )?cause|fix|solution"
     r"|lesson|how to apply|日付|決定|理由|原因|対策|内容|教訓|日期|决策|决定|问题|解决方案|影响"
 )
 SUBJECT_FIELD = _any(r"id|title|decision|task|bug|problem|symptom|決定|内容|决策|决定|问题")
+# Headings that say no more of a task than its status does.
+STATUS_HEADING = _any(
+    r"in[ -](?:progress|flight)|to[ -]?dos?|doing|wip|now|recently touched"
+    r"|(?:done|completed|finished|open|active|current)(?: (?:tasks|work|items))?|tasks"
+    r"|未?完了|進行中|作業中|タスク|已完成|未完成|进行中|待办|任务"
+)
 FILLER_LABEL = _any(
-    r"notes?|todo|done|completed?|fixed|resolved|added|updated|decision|decided|wip|blocked"
+    r"notes?|todo|fixme|done|completed?|fixed|resolved|added|updated|decision|decided|wip|blocked"
     r"|important|warning|in progress|next|完了|完成|注意"
 )
 
@@ -144,7 +153,7 @@ _OPEN_SIGN = re.compile("[🔄⏳🚧⬜☐🔲⏸]")
 _DONE_SIGN = re.compile("[✅✔✓☑]")
 _OPENS_FINISHED = re.compile(
     rf"(?:{_FINISHED}|完了|已?完成) ?[:：]|[\[(](?:{_FINISHED})[\])]"
-    r"|(?:completed|finished|implemented|resolved|shipped) |已(?:完成|修复|解决)"
+    r"|(?:done|completed|finished|implemented|resolved|shipped) |已(?:完成|修复|解决)"
     r"|.{0,80}\b(?<!be )(?:moved|migrated) to \[?[^\s\]]+\.md\b"
 )
 ENDS_FINISHED = re.compile(rf"(?:(?<![a-z])(?:{_FINISHED})|完了|已完成|済み)$", re.I)
@@ -216,6 +225,7 @@ _RESIDUE = {
         r"(?:none|nothing|n/a)(?: yet| currently| so far| at \w+ \w+| known)?(?: ?\(.*\))?"
         r"|(?:特に)?(?:なし|無し|暂无|无)(?:（.*）)?"
     ),
+    "a link's target": re.compile(r"\[[^\]^]+\]: <?(?:https?:|[./#])\S*(?: \".*\")?"),
     "describes the file": re.compile(
         r"this (?:file|document) (?:tracks|records|documents|provides|contains) .*"
     ),

@@ -1,13 +1,16 @@
 """An entry's text: enough of its headings to stand alone, in parts if it is too long."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 
 from ..parts import MAX_TEXT, Part, in_parts
 from .blocks import Block, Kind
 from .drafts import Draft
-from .phrases import without_bold
+from .phrases import bare, without_bold
 from .placing import Place
-from .vocabulary import Topic, topic_of
+from .vocabulary import STATUS_HEADING, Topic, topic_of
+
+_LONGEST_NAME = 40
 
 
 def parts(draft: Draft, place: Place) -> list[Part]:
@@ -25,12 +28,18 @@ def parts(draft: Draft, place: Place) -> list[Part]:
 
 
 def context_of(draft: Draft, place: Place) -> str:
-    """The two nearest headings, but none that the entry's own status contradicts."""
+    """The two nearest headings, but none that only repeats or contradicts a task's status."""
     titles = draft.setting.titles
     if titles and place.namespace == "work" and not draft.setting.diary:
-        wrong = (Topic.OPEN, Topic.STATUS) if place.done else (Topic.DONE,)
-        titles = tuple(title for title in titles if topic_of(title) not in wrong)
+        titles = tuple(title for title in titles if _adds_to_status(title, place.done))
     return without_bold(" › ".join(titles[-2:]))
+
+
+@lru_cache(maxsize=1024)
+def _adds_to_status(title: str, done: bool) -> bool:
+    wrong = (Topic.OPEN, Topic.STATUS) if done else (Topic.DONE,)
+    is_sentence = len(title) > _LONGEST_NAME
+    return is_sentence or not (STATUS_HEADING.fullmatch(bare(title)) or topic_of(title) in wrong)
 
 
 def _pieces(block: Block) -> Iterator[Part]:

@@ -2,29 +2,34 @@
 
 import codecs
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
 from ...views.block import Document
-from ..items import Found, Reading, Skipped
+from ..items import OURS, Found, Reading, Skipped
 
 _HEADING = re.compile(r" {0,3}(#{1,6})(?:\s|$)")
+_COMMENT = re.compile(r"<!--.*?-->", re.S)
 _RULE = re.compile(r"(?:[-*_] *){3,}")
 _UNDERLINE = re.compile(r"={3,}")
 
 
 def without_rows(content: bytes, reading: Reading) -> Document:
-    """The block stands where the first row's section did. Prose keeps its headings and its order."""
+    """The block stands where the first row's section did. Prose keeps its headings and order."""
     mark = "\ufeff" if content.startswith(codecs.BOM_UTF8) else ""
     lines = [line.decode() for line in content.removeprefix(mark.encode()).splitlines()]
     rows = _covered(found for found in reading.found if not found.prose)
     text = _covered(found for found in reading.found if found.prose) | _covered(reading.skipped)
+    ours = _covered(skip for skip in reading.skipped if skip.reason == OURS)
     frame = [n for n, line in enumerate(lines) if line.strip() and n not in rows and n not in text]
     levels = {n: len(found[1]) for n in frame if (found := _HEADING.match(lines[n]))}
     if list(levels.values()).count(1) == 1 and levels[min(levels)] == 1:
         levels[min(levels)] = 0  # The page's title.
-    gone = rows | _emptied(levels, rows, text, len(lines))
+    gone = rows | _emptied(levels, rows, text - ours, len(lines))
     gone |= _introductions(lines, set(frame) - levels.keys(), rows)
+    for number, comment in _comments(lines, reading):
+        lines[number] = comment
+        gone.discard(number)
     place = _place(levels, min(gone, default=len(lines)))
     before = _closed_up(lines, range(place), gone, text)
     after = _closed_up(lines, range(place, len(lines)), gone, text)
@@ -40,6 +45,14 @@ def without_rows(content: bytes, reading: Reading) -> Document:
 
 def _covered(spans: Iterable[Found | Skipped]) -> set[int]:
     return {number for span in spans for number in range(span.line - 1, span.end_line)}
+
+
+def _comments(lines: list[str], reading: Reading) -> Iterator[tuple[int, str]]:
+    """A comment in a row is not imported, so it stays. Each is given with the line to hold it."""
+    for row in (found for found in reading.found if not found.prose):
+        source = "\n".join(lines[row.line - 1 : row.end_line])
+        if comments := [c for c in _COMMENT.findall(source) if c.split("\n")[0] not in row.text]:
+            yield from enumerate(" ".join(comments).split("\n"), row.line - 1)
 
 
 def _emptied(levels: dict[int, int], rows: set[int], text: set[int], end: int) -> set[int]:

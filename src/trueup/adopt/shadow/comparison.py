@@ -1,6 +1,6 @@
 """How a file's rows differ from the log, and the mechanical reason for each difference."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Sequence
 from datetime import datetime
 from enum import StrEnum
 from typing import NamedTuple
@@ -10,11 +10,9 @@ import msgspec
 from ...kernel.events import Event
 from ...kernel.heads import Head, State
 from ...memory.reader import Reader
-from ...views.block import BEGIN, END, HINT, NOT_IN_THE_LOG
-from ...views.typed import is_computed, versions_in
-from ..importer import is_missed
-from ..items import Found, Reading
-from .matching import Evidence, Match, extract, match, says
+from ..ages import Ages
+from ..items import Found
+from .matching import Evidence, Match, Versions, match, says
 
 _EXCERPT = 100
 
@@ -24,6 +22,7 @@ class Why(StrEnum):
     OTHER_WORDS = "its task is in the log, but not these words"
     PENDING = "awaits review"
     UNMERGED = "is in the log on another branch only"
+    FROZEN = "is in the log as a frozen decision only"
     CLOSED = "closed since"
     REPLACED = "replaced since"
     UNEXPLAINED = "unexplained"
@@ -52,9 +51,16 @@ class Compared(NamedTuple):
     why: Why | None = Why.NEVER_ENTERED
 
     @property
+    def is_held(self) -> bool:
+        """Whether the log has the row, or a later word on it."""
+        return self.why is None or self.why in LAG
+
+    @property
     def difference(self) -> Difference | None:
+        if self.why is None:
+            return None
         ref, by = self.head.ref if self.head else None, self.match.by if self.match else None
-        return self.why and Difference(self.row.line, self.why, excerpt(self.row.own_text), ref, by)
+        return Difference(self.row.line, self.why, excerpt(self.row.own_text), ref, by)
 
 
 def excerpt(text: str) -> str:
@@ -63,94 +69,81 @@ def excerpt(text: str) -> str:
 
 
 def compare(
-    reader: Reader, name: str, reading: Reading, changed_at: Callable[[Found], datetime]
-) -> tuple[list[Compared], list[Difference]]:
-    """Each passage of a handwritten file, and the entries that have lost theirs."""
-    versions = extract(reader)
-    matches = match(reading.found, versions)
-    claimed = {found.address for found in matches.values()}
-    orphans = [
-        address
-        for address, events in versions.items()
-        if address not in claimed and any(e.imported and e.said.source == name for e in events)
-    ]
-    states = reader.states([*claimed, *orphans])
+    reader: Reader, name: str, rows: Sequence[Found], versions: Versions, ages: Ages
+) -> list[Compared]:
+    matches = match(rows, versions)
+    states = reader.states({found.address for found in matches.values()})
     compared = []
-    for index, row in enumerate(reading.found):
+    for index, row in enumerate(rows):
         if (found := matches.get(index)) and (state := states.get(found.address)):
-            head, why = _judged(name, row, found, state, versions[found.address], changed_at)
+            head, why = _judged(name, row, found, state, versions[found.address], ages)
+            if row.namespace != "decisions" and head.live and head.is_frozen(reader.now):
+                why = Why.FROZEN
             compared.append(Compared(row, found, head, why))
         else:
             compared.append(Compared(row))
-    heads = (head for address in orphans if address in states for head in states[address].live)
+    return compared
+
+
+def orphans(
+    reader: Reader, name: str, compared: Sequence[Compared], versions: Versions
+) -> list[Difference]:
+    """The entries that came from the file and still hold, though their rows are gone."""
+    claimed = {row.match.address for row in compared if row.match}
+    left = (at for at in versions if at not in claimed and came_from(versions[at][-1], name))
+    heads = (head for state in reader.states(left).values() for head in state.live)
     missed = (head for head in heads if is_missed(head, name, reader.now))
-    return compared, [Difference(None, Why.UNEXPLAINED, ref=head.ref) for head in missed]
+    return [Difference(None, Why.UNEXPLAINED, ref=head.ref) for head in missed]
+
+
+def is_missed(head: Head, name: str, now: datetime) -> bool:
+    """Whether the file's lacking this version matters. Finished items may well be cleared away."""
+    return came_from(head.event, name) and head.status == "current" and not head.is_frozen(now)
+
+
+def came_from(event: Event, name: str) -> bool:
+    return event.imported and event.said.source == name
 
 
 def _judged(
-    name: str,
-    row: Found,
-    found: Match,
-    state: State,
-    versions: list[Event],
-    changed_at: Callable[[Found], datetime],
+    name: str, row: Found, found: Match, state: State, versions: list[Event], ages: Ages
 ) -> tuple[Head, Why | None]:
-    def agrees(event: Event) -> bool:
-        return (event.done == row.done or not event.address.startswith("work/")) and says(
-            row, event
-        )
-
     for heads, why in (
         (state.live, None),
         (state.proposals, Why.PENDING),
         (state.unmerged, Why.UNMERGED),
     ):
-        if same := next((head for head in heads if agrees(head.event)), None):
-            return same, why
+        for head in heads:
+            if _agrees(row, head.event):
+                return head, why
     if not state.values:
         return (*state.proposals, *state.unmerged)[0], Why.UNEXPLAINED
     head = state.values[-1]
-    closed = not head.live or (head.event.done and not row.done)
-    imports = [event for event in versions if event.imported and event.said.source == name]
-    if head.event.kind == "erase":
-        ahead = True
-    elif imports:
-        # Unless the row is as it was last imported, it was changed by hand since.
-        later = [event for event in versions if event.seq >= imports[-1].seq]
-        ahead = any(map(agrees, later)) or (closed and row.done and says(row, imports[-1]))
-    else:
-        ahead = closed or any(map(agrees, versions)) or changed_at(row) < head.event.at
-    if ahead and not (row.done and says(row, head.event) and not any(map(agrees, versions))):
-        return head, Why.CLOSED if closed else Why.REPLACED
+    if _is_ahead(head, name, row, found, versions, ages):
+        return head, Why.REPLACED if head.status == "current" else Why.CLOSED
     if found.by == "task id" and head.event.done == row.done:
         return head, Why.OTHER_WORDS
     return head, Why.UNEXPLAINED
 
 
-def compare_view(reader: Reader, text: str) -> Iterator[Difference | None]:
-    """For each row of a generated page, and each line typed into it, how it differs if it does."""
-    inside, block_ends = False, text.count("\n", 0, text.rfind(END)) + 1
-    for number, line in enumerate(map(str.strip, text.split("\n")), 1):
-        if line in (BEGIN, END, NOT_IN_THE_LOG):
-            inside = line != END
-        elif not inside or line == HINT:
-            continue
-        elif versions := versions_in(reader, line):
-            yield _row_of_view(reader, number, line, versions)
-        elif line.startswith(("# ", "## ")):
-            inside = number < block_ends
-        elif not is_computed(reader, line):
-            yield Difference(number, Why.NEVER_ENTERED, excerpt(line.removeprefix("- ")))
+def _is_ahead(
+    head: Head, name: str, row: Found, found: Match, versions: list[Event], ages: Ages
+) -> bool:
+    """Whether the log's word is later than the row's. In doubt it is not, and the row stays."""
+    if head.event.kind == "erase":
+        return True
+    imports = [number for number, event in enumerate(versions) if came_from(event, name)]
+    # A row that went back to what it said before its last import was changed by hand.
+    since = versions[imports[-1] :] if imports else versions
+    if any(_agrees(row, event) for event in since):
+        return True
+    if row.done and head.status == "current":
+        return False
+    if any(says(row, event) for event in since):
+        return row.done  # Ticked off in the file, and closed in the log in other words.
+    return not imports and found.strong and ages.is_older(row, head.event.at)
 
 
-def _row_of_view(reader: Reader, number: int, line: str, shown: list[Head]) -> Difference | None:
-    address, text = shown[0].event.address, excerpt(line.partition("` ")[2])
-    state = reader.states([address]).get(address, State(address))
-    if not is_computed(reader, line):
-        return Difference(number, Why.UNEXPLAINED, text, shown[0].ref, "ref")
-    heads = {head.event.id for head in (*state.values, *state.unmerged, *state.proposals)}
-    if not state.values or any(head.event.id in heads for head in shown):
-        return None
-    head = state.values[-1]
-    why = Why.REPLACED if head.status == "current" else Why.CLOSED
-    return Difference(number, why, text, head.ref, "ref")
+def _agrees(row: Found, event: Event) -> bool:
+    same_status = event.done == row.done or not event.address.startswith("work/")
+    return same_status and says(row, event)

@@ -1,6 +1,7 @@
 """The files that are kept beside the store for one handwritten file."""
 
-from collections.abc import Collection, Mapping
+import os
+from collections.abc import Collection
 from datetime import datetime
 from hashlib import sha256
 from itertools import count
@@ -12,7 +13,7 @@ from ...checkout import Checkout
 from ...files import replace_file
 
 # For each address, the first and last line of each passage that says it.
-Spans = Mapping[str, list[tuple[int, int]]]
+Spans = dict[str, list[tuple[int, int]]]
 
 _COMMITS_SEARCHED = 500
 
@@ -29,8 +30,7 @@ class Copies:
     def keep_handwritten(self, content: bytes, spans: Spans) -> Path:
         file = self._handwritten(sha256(content).hexdigest())
         replace_file(file.with_suffix(".lines"), msgspec.json.encode(spans))
-        replace_file(file, content)
-        return file
+        return _kept(file, content)
 
     def handwritten(self, digest: str) -> bytes | None:
         """Another clone than the one that promoted the file finds it in git's history."""
@@ -51,15 +51,23 @@ class Copies:
     def keep_generated(self, content: bytes, now: datetime) -> Path:
         names = (self._folder / f"generated-{now:%Y-%m-%d}-{n}.md" for n in count(1))
         file = next(name for name in names if not name.exists() or name.read_bytes() == content)
-        replace_file(file, content)
-        return file
+        return _kept(file, content)
 
-    def last_generated(self) -> Path | None:
-        files = self._folder.glob("generated-*.md")
+    def last_generated(self, since: datetime) -> Path | None:
+        kept = self._folder.glob("generated-*.md")
+        files = (file for file in kept if file.name >= f"generated-{since:%Y-%m-%d}")
         return max(files, key=lambda file: file.stat().st_mtime_ns, default=None)
 
     def _handwritten(self, digest: str) -> Path:
         return self._folder / f"handwritten-{sha256(digest.encode()).hexdigest()[:12]}.md"
+
+
+def _kept(file: Path, content: bytes) -> Path:
+    """On disk before the original is replaced, as it may be the only copy."""
+    replace_file(file, content)
+    with file.open("rb+") as written:
+        os.fsync(written.fileno())
+    return file
 
 
 def forget_erased(checkout: Checkout, addresses: Collection[str]) -> None:
@@ -68,7 +76,7 @@ def forget_erased(checkout: Checkout, addresses: Collection[str]) -> None:
     for view in folder.glob("shadow-*/shadow-*"):
         view.unlink()
     for index in folder.glob("shadow-*/handwritten-*.lines"):
-        spans = msgspec.json.decode(index.read_bytes(), type=dict[str, list[tuple[int, int]]])
+        spans = msgspec.json.decode(index.read_bytes(), type=Spans)
         doomed = {n for at in addresses for a, b in spans.get(at, ()) for n in range(a, b + 1)}
         if doomed and (file := index.with_suffix(".md")).exists():
             lines = enumerate(file.read_bytes().splitlines(keepends=True), 1)

@@ -1,72 +1,52 @@
-"""The three rules that end a promotion, and putting the handwritten file back."""
+"""The three rules that end a promotion."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from hashlib import sha256
-from pathlib import Path
 
 from ...checkout import Checkout
 from ...errors import BadInput
-from ...files import replace_file
 from ...memory.ledger import Ledger
 from ...memory.reader import Reader
-from ...views.block import BEGIN, NOT_IN_THE_LOG
+from ...views.block import Document, Unclosed
 from ...views.pages import View
 from ...views.promoted import Promotion, promotions
 from ...views.typed import is_computed, versions_in
-from .copies import Copies
+from .generated import moved_below
+from .rollback import generated, restore
 
 DRIFT_CASES = 2
 _CASES = "drift-cases"
 
 
-def fired(ledger: Ledger, promotion: Promotion) -> str:
-    """The rule that has fired, in words, if any has."""
+def fired(ledger: Ledger, promotion: Promotion, cases: set[str] | None = None) -> str:
+    """The rule that has fired, in words, if any has. `cases` are those just recorded."""
     for data in (record.event.data for record in promotion.records):
         if "dispute" in data:
             return "a dispute was recorded over whether the log or the view is authoritative"
-        if "upkeep" in data and int(data["upkeep"]) > int(data["baseline"]):
-            return f"upkeep took {data['upkeep']} minutes a week, and {data['baseline']} by hand"
-    cases = len(drift_cases(ledger, promotion))
-    return f"{cases} of its rows drifted from the log, unexplained" if cases >= DRIFT_CASES else ""
+        upkeep, baseline = data.get("upkeep", ""), data.get("baseline", "")
+        if upkeep.isdecimal() and baseline.isdecimal() and int(upkeep) > int(baseline):
+            return f"its upkeep takes {upkeep} minutes a week, and took {baseline} by hand"
+    count = len(cases or _drift_cases(ledger, promotion))
+    return f"{count} of its rows drifted from the log, unexplained" if count >= DRIFT_CASES else ""
 
 
-def drift_cases(ledger: Ledger, promotion: Promotion) -> set[str]:
-    return set((ledger.store.notes.get(_CASES, _key(promotion)) or "").split())
-
-
-def drifted(reader: Reader, line: str) -> str:
-    """The ref of a row that says what its version never did."""
-    versions = versions_in(reader, line)
-    return versions[0].ref if versions and not is_computed(reader, line) else ""
-
-
-def record_drift(reader: Reader, promotion: Promotion, lines: Iterable[str]) -> None:
-    """A row counts once, however long it stays and however often it is changed."""
-    refs = filter(None, (drifted(reader, line) for line in lines))
-    if new := {sha256(ref.encode()).hexdigest()[:12] for ref in refs}:
-        cases = new | drift_cases(reader.ledger, promotion)
+def record_drift(reader: Reader, promotion: Promotion, lines: Iterable[str]) -> set[str]:
+    """A case is a row that says what its version never did. Each row counts once."""
+    changed = (line for line in lines if not is_computed(reader, line))
+    refs = (head.ref for line in changed for head in versions_in(reader, line)[:1])
+    known = _drift_cases(reader.ledger, promotion)
+    cases = known | {sha256(ref.encode()).hexdigest()[:12] for ref in refs}
+    if cases != known:
         reader.store.notes.put(_CASES, {_key(promotion): " ".join(sorted(cases))})
+    return cases
 
 
 def enforce(checkout: Checkout, reader: Reader, views: Iterable[View]) -> list[str]:
     """For views that were just refreshed, so that changed rows have moved below the block."""
-    promoted, notes = promotions(reader.ledger.policy), []
-    for promotion in (promoted[view.path] for view in views if view.path in promoted):
-        if not (content := generated(checkout, promotion.layout.path)):
-            continue
-        typed = content.partition(NOT_IN_THE_LOG.encode())[2].decode(errors="replace")
-        record_drift(reader, promotion, typed.splitlines())
-        if reason := fired(reader.ledger, promotion):
-            try:
-                kept = restore(checkout, reader.ledger, promotion, content)
-            except BadInput as error:
-                notes.append(f"{promotion.layout.path} is due for a rollback: {reason}. {error}")
-            else:
-                notes.append(
-                    f"{promotion.layout.path} is rolled back to its handwritten form: {reason}."
-                    f" The generated page, with any lines typed into it, is kept in {kept}."
-                )
-    return notes
+    promoted = promotions(reader.ledger.policy)
+    found = (promoted[view.path] for view in views if view.path in promoted)
+    return list(filter(None, (_enforce(checkout, reader, promotion) for promotion in found)))
 
 
 def reminders(checkout: Checkout, ledger: Ledger) -> Iterator[str]:
@@ -77,27 +57,29 @@ def reminders(checkout: Checkout, ledger: Ledger) -> Iterator[str]:
             yield f"{path} {state}: {reason}. A person settles it: trueup shadow rollback {path}"
 
 
-def generated(checkout: Checkout, path: str) -> bytes:
-    """The file's content, if it holds a view."""
-    file = checkout.inside(path)
-    content = file.read_bytes() if file and file.is_file() else b""
-    return content if BEGIN.encode() in content else b""
-
-
-def restore(checkout: Checkout, ledger: Ledger, promotion: Promotion, content: bytes) -> Path:
-    """Put the handwritten file in place of `content`, and return where that is kept."""
+def _enforce(checkout: Checkout, reader: Reader, promotion: Promotion) -> str:
     path = promotion.layout.path
-    copies, file = Copies(checkout, path), checkout.inside(path)
-    handwritten = copies.handwritten(promotion.data.get("sha256", ""))
-    if handwritten is None or file is None:
-        raise BadInput(
-            f"Neither this clone nor its git history has the handwritten {path}."
-            " Roll it back in the clone where it was promoted."
-        )
-    kept = copies.keep_generated(content, ledger.now)
-    if not replace_file(file, handwritten, expected=content):
-        raise BadInput(f"{path} changed meanwhile, and was left as it is. Try again.")
-    return kept
+    if not (content := generated(checkout, path)):
+        return ""
+    known = cases = _drift_cases(reader.ledger, promotion)
+    with suppress(Unclosed):  # The refresh has reported it.
+        if document := Document.parse(content):
+            cases = record_drift(reader, promotion, (line for _, line in moved_below(document)))
+    if not (reason := fired(reader.ledger, promotion, cases)):
+        warning = f"A row of {path} was changed by hand. A second one rolls the view back."
+        return warning if cases != known else ""
+    try:
+        kept = restore(checkout, reader, promotion.records[-1].event, content)
+    except BadInput as error:
+        return f"{path} is due for a rollback: {reason}. {error}"
+    return (
+        f"{path} is rolled back to its handwritten form: {reason}."
+        f" The generated page, with any lines typed into it, is kept in {kept}"
+    )
+
+
+def _drift_cases(ledger: Ledger, promotion: Promotion) -> set[str]:
+    return set((ledger.store.notes.get(_CASES, _key(promotion)) or "").split())
 
 
 def _key(promotion: Promotion) -> str:

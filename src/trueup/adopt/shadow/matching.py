@@ -20,14 +20,19 @@ Evidence = Literal["ref", "slug", "task id", "text"]
 # Without its heading, a shorter text could be about anything.
 _DISTINCTIVE = 12
 
+# The versions of each entry, in their order of arrival.
+Versions = dict[str, list[Event]]
+
 
 class Match(NamedTuple):
     address: str
     by: Evidence
+    # False if only a key is alike, which says little without its domain.
+    strong: bool
 
 
-def extract(reader: Reader) -> dict[str, list[Event]]:
-    """The versions of every entry that a file could have a row for, in their order of arrival."""
+def extract(reader: Reader) -> Versions:
+    """Every entry that a file could have a row for."""
     versions = defaultdict(list)
     for event in (row.event for row in reader.store.log.after()):
         if event.kind in VERSIONS and namespace_of(event.address) in JOURNALED:
@@ -36,15 +41,23 @@ def extract(reader: Reader) -> dict[str, list[Event]]:
 
 
 def says(row: Found, event: Event) -> bool:
-    """Whether the two are the same word for word, the row's heading and ref aside."""
-    if row.text == event.said.text:
+    """Whether the entry has the row's every word, but for its heading and what names the entry."""
+    text = event.said.text
+    if row.text == text:
         return True
-    copied = copied_row(row)
-    texts = row.text, row.own_text, copied.text if copied else row.text
-    return wording_of(event.said.text) in map(wording_of, texts)
+    # Work moves from heading to heading.
+    if event.address.startswith("work/") and text.endswith(f": {row.own_text}"):
+        return True
+    texts = [row.text, row.own_text]
+    if copied := copied_row(row):
+        texts.append(copied.text)
+    label, value = split_label(row.own_text)
+    if slug(label) == key_of(event.address):
+        texts.append("\n".join((value, *row.own_text.split("\n")[1:])))
+    return wording_of(text) in map(wording_of, texts)
 
 
-def match(rows: Sequence[Found], versions: dict[str, list[Event]]) -> dict[int, Match]:
+def match(rows: Sequence[Found], versions: Versions) -> dict[int, Match]:
     """By each row's index. An entry stands for one row, so that none can hide behind another."""
     matches: dict[int, Match] = {}
     free, left = dict(versions), dict(enumerate(rows))
@@ -58,10 +71,10 @@ def match(rows: Sequence[Found], versions: dict[str, list[Event]]) -> dict[int, 
         ("slug", _same_key),
     )
     for by, step in steps:
-        for index, address in list(step(left, free)) if left else ():
-            if index in left and free.pop(address, None):
-                del left[index]
-                matches[index] = Match(address, by)
+        for index, address in list(step(left, free)) if left and free else ():
+            if index in left and address in free:
+                del left[index], free[address]
+                matches[index] = Match(address, by, step is not _same_key)
     # The log refuses to hold a fact or decision twice, so a repeated row has the first one's entry.
     firsts = {_statement(rows[index]): found for index, found in matches.items()} if left else {}
     for index, row in left.items():
@@ -72,31 +85,30 @@ def match(rows: Sequence[Found], versions: dict[str, list[Event]]) -> dict[int, 
 
 
 _Rows = dict[int, Found]
-_Free = dict[str, list[Event]]
 _Pairs = Iterator[tuple[int, str]]
-_Step = Callable[[_Rows, _Free], _Pairs]
+_Step = Callable[[_Rows, Versions], _Pairs]
 
 
 def _statement(row: Found) -> tuple[str, str]:
     return row.namespace, wording_of(row.text)
 
 
-def _same_address_and_text(rows: _Rows, free: _Free) -> _Pairs:
+def _same_address_and_text(rows: _Rows, free: Versions) -> _Pairs:
     for index, row in rows.items():
         if any(event.said.text == row.text for event in free.get(row.address, ())):
             yield index, row.address
 
 
-def _same_text(rows: _Rows, free: _Free) -> _Pairs:
+def _same_text(rows: _Rows, free: Versions) -> _Pairs:
     return _worded({index: row.text for index, row in rows.items()}, rows, free)
 
 
-def _same_text_under_no_heading(rows: _Rows, free: _Free) -> _Pairs:
+def _same_text_under_no_heading(rows: _Rows, free: Versions) -> _Pairs:
     texts = {index: row.own_text for index, row in rows.items() if row.heading}
     return _worded({i: text for i, text in texts.items() if len(text) >= _DISTINCTIVE}, rows, free)
 
 
-def _worded(texts: dict[int, str], rows: _Rows, free: _Free) -> _Pairs:
+def _worded(texts: dict[int, str], rows: _Rows, free: Versions) -> _Pairs:
     """An entry of the file's own domain comes first."""
     domains = {row.domain for row in rows.values()}
     holders = defaultdict(list)
@@ -108,15 +120,15 @@ def _worded(texts: dict[int, str], rows: _Rows, free: _Free) -> _Pairs:
             yield index, addresses.pop()
 
 
-def _named_by_ref(rows: _Rows, _free: _Free) -> _Pairs:
+def _named_by_ref(rows: _Rows, _free: Versions) -> _Pairs:
     return ((i, copied.ref.address) for i, row in rows.items() if (copied := copied_row(row)))
 
 
-def _same_address(rows: _Rows, _free: _Free) -> _Pairs:
+def _same_address(rows: _Rows, _free: Versions) -> _Pairs:
     return ((index, row.address) for index, row in rows.items())
 
 
-def _same_task(rows: _Rows, free: _Free) -> _Pairs:
+def _same_task(rows: _Rows, free: Versions) -> _Pairs:
     def task(text: str) -> str:
         return slug(leading_id(text))
 
@@ -127,7 +139,7 @@ def _same_task(rows: _Rows, free: _Free) -> _Pairs:
     )
 
 
-def _same_key(rows: _Rows, free: _Free) -> _Pairs:
+def _same_key(rows: _Rows, free: Versions) -> _Pairs:
     """Only a key that someone chose: an import's own keys are just the first words of a line."""
     return _unambiguous(
         ((i, slug(split_label(row.own_text)[0]) or row.key) for i, row in rows.items()),

@@ -3,14 +3,12 @@
 import textwrap
 from hashlib import sha256
 
-from ...kernel.address import domain_of, namespace_of
-from ...kernel.constitution import JOURNALED, MAX_TEXT
+from ...kernel.constitution import MAX_TEXT
+from ...kernel.events import Event
 from ...kernel.people import Desk
 from ...kernel.policy import promotion_address
-from ...memory.history import Record, record_of
 from ...memory.ledger import Ledger
 from ...memory.lookups import policy_state
-from ...memory.reader import Reader
 from ...views.promoted import Layout, Promotion
 
 
@@ -45,24 +43,11 @@ def end(ledger: Ledger, desk: Desk, path: str) -> None:
         desk.end_policy(policy_state(ledger, address), "upkeep")
 
 
-def written_since(reader: Reader, promotion: Promotion, *, everywhere: bool) -> list[Record]:
-    """The versions since the promotion, of the page's own entries or of any."""
-    layout, since = promotion.layout, int(promotion.data["since"])
-    events = [
-        event
-        for event in (row.event for row in reader.store.log.after())
-        if event.seq > since
-        and event.kind in ("write", "retire")
-        and namespace_of(event.address) in JOURNALED
-        and (
-            everywhere
-            or event.address in layout.anchors
-            or domain_of(event.address) == layout.domain
-        )
-    ]
-    current = reader.store.heads.of(list({event.address for event in events})).values()
-    heads = {head.event.id: head for some in current for head in some}
-    return [record_of(reader, event, heads.get(event.id)) for event in events]
+def latest(ledger: Ledger, path: str) -> Event | None:
+    """The file's last promotion, though it may have ended."""
+    address = promotion_address(path)
+    history = ledger.store.log.histories([address]).get(address, ())
+    return next((row.event for row in reversed(history) if row.event.kind == "write"), None)
 
 
 def _addresses(ledger: Ledger, path: str) -> set[str]:

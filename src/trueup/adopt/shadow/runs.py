@@ -4,7 +4,9 @@ from datetime import datetime
 
 import msgspec
 
+from ...memory.ledger import Ledger
 from ...store import Store
+from .comparison import LAG, Difference, Why
 
 KEPT = 100
 _RUNS = "shadow-runs"
@@ -22,10 +24,15 @@ class Run(msgspec.Struct, frozen=True):
     unexplained: int
 
 
-def record(store: Store, run: Run) -> list[Run]:
+def record(ledger: Ledger, path: str, rows: int, found: list[Difference]) -> list[Run]:
     """Returns the file's runs, this one last."""
-    runs = [*_decoded(store.notes.get(_RUNS, run.path) or "[]"), run][-KEPT:]
-    store.notes.put(_RUNS, {run.path: msgspec.json.encode(runs).decode()})
+    reasons = [difference.explanation for difference in found]
+    matched = rows - reasons.count(Why.NEVER_ENTERED)
+    coverage, lag = matched / rows if rows else 1.0, sum(reason in LAG for reason in reasons)
+    counts = len(found), lag, reasons.count(Why.UNEXPLAINED)
+    run, notes = Run(path, ledger.now, rows, matched, coverage, *counts), ledger.store.notes
+    runs = [*_decoded(notes.get(_RUNS, path) or "[]"), run][-KEPT:]
+    notes.put(_RUNS, {path: msgspec.json.encode(runs).decode()})
     return runs
 
 

@@ -1,7 +1,6 @@
 """One handwritten file set beside the log, and the page that would take its place."""
 
 from collections.abc import Sequence
-from datetime import UTC, datetime, time
 from functools import cached_property
 from pathlib import Path, PurePosixPath
 
@@ -9,19 +8,23 @@ import msgspec
 
 from ...checkout import Checkout
 from ...config import Views
+from ...errors import BadInput
 from ...files import read_text
 from ...kernel.address import domain_of as domain_in
+from ...kernel.refusal import Refusal
 from ...memory.reader import Reader
 from ...views.block import Document
 from ...views.pages import View
-from ...views.promoted import Layout, short_id, view_of
-from ...views.rows import ROW
-from ..files import line_dates, read
-from ..items import NO_MEMORY, Found
+from ...views.promoted import Layout, view_of
+from ...views.writer import reader_for_views
+from ..ages import Ages
+from ..files import read
+from ..items import NO_MEMORY
 from ..names import domain_of
 from .candidate import without_rows
-from .comparison import LAG, Compared, Difference, compare
+from .comparison import Compared, Difference, Why, came_from, compare, orphans
 from .copies import Spans
+from .matching import extract
 
 
 class Unparsed(msgspec.Struct, frozen=True):
@@ -31,81 +34,105 @@ class Unparsed(msgspec.Struct, frozen=True):
 
 
 class Trial:
-    def __init__(self, checkout: Checkout, reader: Reader, name: str, file: Path) -> None:
-        self._checkout, self.name, self.file, self._now = checkout, name, file, reader.now
-        self.content = file.read_bytes()
-        self.reading = read(reader, {name: file}, {name: read_text(file)})[name]
-        self._compared, self._missed = compare(reader, name, self.reading, self._changed_at)
+    """`views` and `built_in` are the config's, one of which may lie at the file's path."""
+
+    def __init__(
+        self,
+        checkout: Checkout,
+        reader: Reader,
+        name: str,
+        file: Path,
+        views: Sequence[View],
+        built_in: Views,
+    ) -> None:
+        self.name, self.content = name, file.read_bytes()
+        self._file, self._is_inside, self._now = file, checkout.inside(name) == file, reader.now
+        self._reading = read(reader, {name: file}, {name: read_text(file)})[name]
+        versions, ages = extract(reader), Ages(checkout, name, file)
+        self._compared = compare(reader, name, self._reading.found, versions, ages)
         self.rows = [compared for compared in self._compared if not compared.row.prose]
-
-    @property
-    def is_page(self) -> bool:
-        """Only a Markdown page can hold a block. A note is a single entry."""
-        is_markdown = self.file.suffix.lower() in (".md", ".markdown", ".mdc")
-        return is_markdown and not self.reading.is_note and not self.content.startswith(b"{")
-
-    @property
-    def differences(self) -> list[Difference]:
-        return [*filter(None, (row.difference for row in self.rows)), *self._missed]
+        self.differences: list[Difference] = [
+            *filter(None, (row.difference for row in self.rows)),
+            *orphans(reader, name, self._compared, versions),
+        ]
+        # The rows that the page must show: all but those that the log holds as over.
+        self.required = [row for row in self.rows if not self._is_over(row)]
+        public = reader_for_views(reader.ledger, reader.lane)
+        self.layout = self._layout(public)
+        frame = without_rows(self.content, self._reading) if self._is_page else Document.new()
+        block = view_of(self.layout, views, built_in).render(public).lines
+        self.candidate = frame._replace(block=block)
 
     @property
     def unparsed(self) -> list[Unparsed]:
-        skipped = (skip for skip in self.reading.skipped if skip.reason not in NO_MEMORY)
+        skipped = (skip for skip in self._reading.skipped if skip.reason not in NO_MEMORY)
         return [Unparsed(skip.line, skip.end_line, skip.reason) for skip in skipped]
 
     @property
     def spans(self) -> Spans:
-        spans: dict[str, list[tuple[int, int]]] = {}
+        spans: Spans = {}
         for row, found, *_ in self._compared:
-            spans.setdefault(found.address if found else row.address, []).append(
-                (row.line, row.end_line)
-            )
+            address = found.address if found else row.address
+            spans.setdefault(address, []).append((row.line, row.end_line))
         return spans
 
     @cached_property
-    def layout(self) -> Layout:
-        found = self.reading.found
-        domain = found[0].domain if found else domain_of(PurePosixPath(self.name))
-        addresses = (row.head.event.address for row in self.required if row.head)
-        prose = (c.head for c in self._compared if c.row.prose and c.head and not c.why)
-        return Layout(
-            self.name,
-            domain,
-            frozenset(address for address in addresses if domain_in(address) != domain),
-            frozenset(map(short_id, prose)) - {short_id(r.head) for r in self.rows if r.head},
+    def absent(self) -> list[Compared]:
+        """The required rows that the candidate lacks, counted from its text."""
+        shown = {line.split("`")[1] for line in self.candidate.block if line.startswith("- `")}
+        return [r for r in self.required if not (r.is_held and r.head and r.head.ref in shown)]
+
+    def objection(self) -> BadInput | Refusal | None:
+        """Why the file cannot be promoted, if it cannot."""
+        name = self.name
+        if not self._is_inside:
+            return BadInput(f"{self._file} is outside the project. Move it in to promote it.")
+        if not self._is_page:
+            return BadInput(f"{name} is no Markdown page, so it cannot be a view. Import it.")
+        if not self.rows:
+            return BadInput(f"{name} has no list items, table rows or records to compute.")
+        if unexplained := sum(d.explanation is Why.UNEXPLAINED for d in self.differences):
+            return Refusal(
+                "unexplained",
+                f"{name} differs from the log with no explanation: {unexplained:,} to settle."
+                f" See them with trueup shadow diff {name}.",
+            )
+        if not self.absent:
+            return None
+        required, first = len(self.required), self.absent[0]
+        cause = "is in a private domain, which no view may show" if first.is_held else first.why
+        return Refusal(
+            "missing-rows",
+            f"The view would hold {required - len(self.absent):,} of {required:,} required rows."
+            f" The first missing one, {name}:{first.row.line}, {cause}."
+            f" See trueup shadow diff {name}.",
         )
 
-    @cached_property
-    def required(self) -> list[Compared]:
-        """The rows that the page must show: all but those that the log holds as over."""
-        return [row for row in self.rows if not self._is_over(row)]
+    @property
+    def _is_page(self) -> bool:
+        """Only a Markdown page can hold a block. A note is a single entry."""
+        is_markdown = self._file.suffix.lower() in (".md", ".markdown", ".mdc")
+        is_json = self.content.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"{")
+        return is_markdown and not is_json and not self._reading.is_note
 
-    def candidate(self, reader: Reader, views: Sequence[View], built_in: Views) -> Document:
-        """`reader` is the one for views. Raises nothing if rows are missing: see `absent`."""
-        frame = without_rows(self.content, self.reading) if self.is_page else Document.new()
-        return frame._replace(block=view_of(self.layout, views, built_in).render(reader).lines)
-
-    def absent(self, candidate: Document) -> list[Compared]:
-        """The required rows that the candidate lacks, counted from its text."""
-        shown = {found[1] for line in candidate.block if (found := ROW.match(line))}
-        return [
-            row
-            for row in self.required
-            if row.why not in (None, *LAG) or not row.head or row.head.ref not in shown
-        ]
+    def _layout(self, public: Reader) -> Layout:
+        """It travels in the journal, so it names nothing that is private."""
+        found = self._reading.found
+        domain = found[0].domain if found else domain_of(PurePosixPath(self.name))
+        shown = (row.head.event for row in self.required if row.head and row.is_held)
+        anchors = {e.address for e in shown if not e.imported or domain_in(e.address) != domain}
+        prose = {
+            compared.head.event.address
+            for compared in self._compared
+            if compared.row.prose and compared.head and came_from(compared.head.event, self.name)
+        }
+        prose -= {row.match.address for row in self.rows if row.match}
+        named = (
+            frozenset(at for at in some if public.access.allows("read", at))
+            for some in (anchors, prose)
+        )
+        return Layout(self.name, domain, *named)
 
     def _is_over(self, row: Compared) -> bool:
-        if not row.head or row.why not in (None, *LAG):
-            return False
-        return row.head.status != "current" or row.head.is_frozen(self._now)
-
-    def _changed_at(self, row: Found) -> datetime:
-        if row.dated:
-            return datetime.combine(row.dated, time.max, UTC)
-        saved = datetime.fromtimestamp(self.file.stat().st_mtime, UTC)
-        lines = range(row.line, row.end_line + 1)
-        return min(saved, max(self._line_dates.get(number, saved) for number in lines))
-
-    @cached_property
-    def _line_dates(self) -> dict[int, datetime]:
-        return line_dates(self._checkout, self.name)
+        head = row.head if row.is_held else None
+        return bool(head and (head.status != "current" or head.is_frozen(self._now)))
