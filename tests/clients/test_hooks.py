@@ -1,41 +1,18 @@
 import json
 import os
-import re
 import sqlite3
 import subprocess
 import sys
 
 import pytest
+from clients.hooked import Client, context_in
 from support import Repo
 
 from trueup.checkout import Checkout
-from trueup.clients.hooks import EVENTS, answer
+from trueup.clients.hooks import EVENTS
 from trueup.clients.hooks.glance import locate
 from trueup.project.link import link_file
 from trueup.store import hook_faults
-
-
-class Client:
-    def __init__(self, repo, name="claude", session="s1"):
-        self.repo, self.name, self.session = repo, name, session
-
-    def __call__(self, event, **fields):
-        given = {"session_id": self.session, "cwd": str(self.repo.root)} | fields
-        printed = answer(self.name, event, json.dumps(given))
-        assert not hook_faults.recent(Checkout(self.repo.root).store_folder)
-        return printed and json.dumps(json.loads(printed), ensure_ascii=False)
-
-    def edit(self, path, old="a", new="b", **fields):
-        edit = {"file_path": path, "old_string": old, "new_string": new}
-        return self("before-tool", tool_name="Edit", tool_input=edit, **fields)
-
-    def tool(self, context, **fields):
-        call = {"tool_name": "mcp__trueup__recall", "tool_input": {"context": context}}
-        return self("before-tool", **call, **fields)
-
-
-def context_in(printed):
-    return re.findall(r"context: (\w+)", printed)[-1]
 
 
 @pytest.fixture
@@ -282,6 +259,10 @@ def test_a_hook_never_breaks_the_client_and_its_fault_is_kept(repo, fault):
         stdin = "\0{"
     assert repo.process("hook", "claude", "session-start", stdin=stdin) == (0, "", "")
     assert fault.replace("not-json", "JSON") in hook_faults.recent(store).cause
+    if fault == "locked":
+        holder.close()
+    reported = "store is damaged" if fault == "damaged" else "The hook claude session-start failed"
+    assert reported in repo.cli("check").text
 
 
 @pytest.mark.parametrize("event", [*EVENTS, "from-a-later-release"])

@@ -1,7 +1,8 @@
 import json
+import os
 
 import pytest
-from support import Repo
+from support import Repo, needs_corpus
 
 from trueup.client_facts import CLIENTS
 from trueup.clients.hooks import answer
@@ -43,6 +44,73 @@ def test_installing_twice_and_uninstalling_gives_back_the_same_bytes(shop):
     assert files(shop) == once
     shop.ok("uninstall")
     assert files(shop) == before
+
+
+@pytest.mark.parametrize("options", [(), ("--untracked",)])
+def test_files_that_were_empty_come_back_empty(tmp_path, options):
+    repo = Repo.new(tmp_path / "shop", init=False)
+    for path in (".gitignore", ".gitattributes", "MEMORY.md", "INDEX.md", "CLAUDE.md"):
+        repo.write(path, "")
+    repo.write("LOG.md", "\r\n")
+    repo.commit()
+    before = files(repo)
+    repo.ok("init", *options)
+    assert (repo.git("status", "--porcelain") == "") == bool(options)
+    repo.ok("uninstall")
+    assert files(repo) == before
+
+
+@needs_corpus
+@pytest.mark.parametrize("name", ["vidarc__recommendarr", "soutone__now-next-methodology"])
+def test_a_real_project_comes_back_byte_for_byte(tmp_path, name):
+    repo = Repo.from_corpus(name, tmp_path / "real")
+    for command in (("init",), ("init", *EVERY_CLIENT), ("uninstall",)):
+        repo.ok(*command)
+    assert repo.git("status", "--porcelain") == "?? .trueup/"
+
+
+def test_no_file_is_made_that_another_system_would_take_for_one_of_yours(tmp_path):
+    repo = Repo.new(tmp_path / "site", init=False)
+    for path in ("index.md", "memory.md", "claude.md"):
+        repo.write(path, "Mine")
+    notes = repo.ok("init", "--client", "claude")["notes"]
+    repo.put("pricing", "Pro is $20")
+    repo.ok("sync")
+    assert len({path.lower() for path in files(repo)}) == len(files(repo))
+    assert [note.split()[0] for note in notes] == ["MEMORY.md", "INDEX.md", "CLAUDE.md"]
+
+
+def test_what_stands_in_one_clients_way_does_not_stop_the_others(tmp_path):
+    repo = Repo.new(tmp_path / "shop", init=False)
+    repo.write(".codex", "")
+    (repo.root / "CLAUDE.md").symlink_to("CLAUDE.md")
+    (repo.root / "LOG.md").mkdir()
+    done = repo.ok("init", *EVERY_CLIENT)
+    assert "GEMINI.md" in done["files"]
+    assert any(".codex is a file, and not a folder" in note for note in done["notes"])
+    assert any(note.startswith("CLAUDE.md is left") for note in done["notes"])
+
+
+def test_init_follows_no_link_out_of_the_project(tmp_path):
+    repo, outside = Repo.new(tmp_path / "shop", init=False), tmp_path / "outside"
+    outside.mkdir()
+    (repo.root / ".gitignore").symlink_to(outside / "list")
+    (repo.root / ".trueup").symlink_to(outside)
+    assert repo.cli("init").code == 2
+    (repo.root / ".trueup").unlink()
+    repo.ok("init")
+    assert not any(outside.iterdir())
+
+
+def test_init_says_what_will_not_reach_teammates_and_which_clients_it_left_out(shop, tmp_path):
+    shop.write(".gitignore", ".trueup/\n.cursor/\n")
+    shop.write(".cursorrules", "")
+    shop.write("bin/opencode", "")
+    (shop.root / "bin/opencode").chmod(0o755)
+    said = shop.process("init", env={"PATH": f"{shop.root}/bin:{os.environ['PATH']}"}).out
+    assert "Git ignores .trueup/" in said and "Git ignores .cursor/mcp.json" in said
+    assert "--client opencode" in said
+    assert shop.cli("init").out.startswith("There is nothing to add")
 
 
 def test_uninstall_keeps_the_memory_and_whatever_people_wrote(repo):

@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 from support import refused
@@ -59,6 +60,7 @@ def test_each_class_of_surprise_has_its_place(memory):
         ("needs-reason", {"plan_vs_outcome": " "}),
         ("needs-reason", {"surprises": [item("odd")]}),
         ("needs-source", {"done": [item("checkout", None)]}),
+        ("needs-source", {"done": [item("checkout", "Done.")]}),
         ("needs-source", {"done": [item("checkout", "src/gone.py:12")]}),
         ("needs-source", {"done": [item("checkout", "merged in 4f2a91c")]}),
         ("needs-source", {"decisions": [item("why", "see docs/gone.md")]}),
@@ -110,6 +112,11 @@ def test_a_misspelt_list_is_an_error_and_not_lost(repo):
 def test_an_entry_listed_under_another_namespace_is_an_error(memory):
     with pytest.raises(trueup.BadInput, match="goes to facts"):
         close(memory, facts=[item("work/checkout")])
+
+
+def test_two_entries_with_one_key_are_an_error_and_neither_is_lost(memory):
+    with pytest.raises(trueup.BadInput, match="work/project/checkout is listed 2 times"):
+        close(memory, done=[item("checkout")], in_flight=[item("Checkout")])
 
 
 def test_the_same_closeout_again_is_stored_once_and_the_same_drift_later_is_kept(repo, memory):
@@ -173,16 +180,40 @@ def test_the_command_reads_a_file_or_standard_input(repo):
     assert repo.process("closeout", stdin=piped).code == 2
 
 
-def test_a_person_is_asked_the_questions(repo):
-    typed = "As planned\nPro is $20\npricing\nREADME.md\n\n\n\n\n\n"
-    assert "Closed out." in repo.terminal("closeout", typed=typed).out
-    assert repo.texts("pricing") == ["Pro is $20"]
+def test_json_is_taken_as_people_type_it(repo):
+    ref = repo.put("pricing", "Pro is $20").ref
+    context = repo.ok("recall", "pricing")["context"]
+    fact = json.dumps(item("a", based_on=ref, until=None))
+    typed = f'{{"plan_vs_outcome": "Fine", // ok\r\n"context": "{context}", "facts": [{fact},],}}'
+    assert repo.process("closeout", stdin=typed).code == 0
+    assert repo.texts("facts/project/a") == ["About a"]
 
 
-def test_a_persons_answers_outlive_a_refusal(repo):
-    typed = "As planned\nPro is $20\npricing\ndocs/gone.md\n\n\n\n\n\n"
-    assert repo.terminal("closeout", typed=typed).code == 3
-    assert "Pro is $20" in repo.read(".git/trueup/closeout.json")
+def test_a_list_that_stands_twice_is_an_error_and_not_lost(repo):
+    twice = '{"plan_vs_outcome": "Fine", "facts": [], "facts": []}'
+    result = repo.process("closeout", "--context", repo.ok("brief")["context"], stdin=twice)
+    assert result.code == 2 and '"facts" stands 2 times' in result.err
+
+
+def test_a_person_is_asked_the_questions_and_again_for_evidence_that_is_not_there(repo):
+    repo.put("work/refunds", "Waiting for the bank")
+    fact, done = "Pro is $20\nPro price\ndocs/gone.md\n\nREADME.md\n", "Refunds\n\nREADME.md\n"
+    surprise = "CI was down\none-off\n\n"
+    result = repo.terminal("closeout", typed=f"As planned\n{fact}\n\n{done}\n\n{surprise}\n")
+    assert "Waiting for the bank" in result.out and "which does not exist" in result.out
+    assert "Done: work/project/refunds" in result.out
+    assert repo.texts("facts/project/pro-price") == ["Pro is $20"]
+    assert repo.texts("decisions/surprises/ci-was-down") == ["CI was down"]
+
+
+def test_a_persons_answers_outlive_a_refusal_and_can_be_sent_again(repo):
+    repo.put("pricing", "Pro is $20")
+    typed = "As planned\nPro is $25\npricing\nREADME.md\n\n\n\n\n\nn\n"
+    result = repo.terminal("closeout", typed=typed)
+    assert result.code == 3 and repo.texts("pricing") == ["Pro is $20"]
+    kept = re.search(r"run: trueup closeout (\S+)", result.out)[1]
+    assert repo.terminal("closeout", kept, typed="y\n").code == 0
+    assert repo.texts("pricing") == ["Pro is $25"]
 
 
 def test_the_whole_tool_list_is_at_most_5000_bytes(repo):

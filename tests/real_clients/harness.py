@@ -107,6 +107,18 @@ class Replace:
 
 
 @dataclass
+class Shell:
+    """The model runs a command, in Claude Code or Codex."""
+
+    command: str
+
+    def for_client(self, client, project):
+        if client == "codex":
+            return [{"name": "exec_command", "input": {"cmd": self.command}}]
+        return [{"name": "Bash", "input": {"command": self.command}}]
+
+
+@dataclass
 class Delegate:
     """The model starts a sub-agent and waits for it. The next steps are the sub-agent's."""
 

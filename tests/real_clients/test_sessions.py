@@ -4,7 +4,7 @@ import json
 import re
 
 import pytest
-from real_clients.harness import CONTEXT, REAL_CLIENTS, Call, Delegate, Replace, Write
+from real_clients.harness import CONTEXT, REAL_CLIENTS, Call, Delegate, Replace, Shell, Write
 
 PRICE = "Pro is 20 dollars a month"
 OPENING = "Project memory (trueup)"
@@ -112,11 +112,12 @@ def test_a_sub_agent_starts_empty_and_cannot_use_its_parents_context(shop, clien
         Call("recall", {"query": "pricing", "context": CONTEXT}),
         Call("recall", {"query": "pricing", "context": parents}),
         Call("brief", {}),
+        Shell("trueup recall pricing"),
     )
 
     last = [request for request in run.requests if "You are a sub-agent. For" in request][-1]
     assert "Nothing found" in last
-    assert last.count("only with a context that its parent got from `delegate`") == 2
+    assert last.count("only with a context that its parent got from `delegate`") == 3
     assert PRICE not in last
 
 

@@ -1,29 +1,39 @@
 """closeout."""
 
+import json
+import re
 import sys
-from collections.abc import Iterator
+from collections import Counter
 from pathlib import Path
+from typing import Any
 
 import click
-import msgspec
 
-from ..errors import BadInput
-from ..files import read_text
+from ..client_facts import plain_json
+from ..errors import BadInput, TrueupError
+from ..files import read_text, replace_file, text_of
 from ..kernel.closeout import SURPRISES
+from ..kernel.entry import one_line
 from ..kernel.reply import Refused
 from ..project import Project
+from ..project.closeout import rehearse
 from .common import agrees, is_person, open_project
 from .output import Printer, json_option, say
 
-_MOST_CHARACTERS = 1_000_000
-# Each list, its question, and whether its entries need a source.
-_QUESTIONS = (
-    ("facts", "Did you learn a lasting fact?", True),
-    ("decisions", "Is there evidence for a future judgment?", False),
-    ("done", "Did something get done?", True),
-    ("in_flight", "Is something unfinished?", False),
-    ("surprises", "Did something surprise you?", True),
+Answers = dict[str, Any]
+
+_QUESTIONS = {
+    "facts": "Did you learn a lasting fact?",
+    "decisions": "Is there evidence for a future judgment?",
+    "done": "Did something get done?",
+    "in_flight": "Is something unfinished?",
+    "surprises": "Did something surprise you?",
+}
+_KINDS = (
+    "  Is it a failure (we got it wrong), a discovery (the world differs), a one-off, or"
+    " unexplained?"
 )
+_WORK_SHOWN, _WORDS_IN_A_KEY = 10, 4
 
 
 @click.command()
@@ -46,60 +56,101 @@ def closeout(printer: Printer, file: str | None, context: str | None) -> None:
     """
     project = open_project()
     if file is None and is_person():
-        _ask(printer, project, context or project.recall(within="work", limit=1).context or "")
-    elif not context:
+        work = project.recall(within="work", limit=_WORK_SHOWN, context=context)
+        if shown := [*work.changed, *work.entries]:
+            say("\n".join(("To close or update one of these, give its key:", *map(str, shown))))
+        return _close_for_a_person(printer, project, _ask(project), work.context or "")
+    account = _read(file)
+    # The MCP tool's arguments will do as they are.
+    within = account.pop("context", None)
+    context = context or (within if isinstance(within, str) else None)
+    if is_person():
+        context = context or project.recall(within="scratch").context
+        _close_for_a_person(printer, project, account, context or "", keep=False)
+    elif context:
+        printer.reply(project.closeout(account, context=context))
+    else:
         raise click.UsageError("Missing option '--context'. trueup brief gives one.")
-    else:
-        printer.reply(project.closeout(_read(file), context=context))
 
 
-def _read(file: str | None) -> dict[str, object]:
-    if file in (None, "-"):
-        name, text = (
-            "Standard input",
-            "" if sys.stdin.isatty() else sys.stdin.read(_MOST_CHARACTERS),
-        )
+def _read(file: str | None) -> Answers:
+    if file and file != "-":
+        name, text = file, read_text(Path(file))
     else:
-        name, text = str(file), read_text(Path(str(file)))
+        name = "Standard input"
+        text = text_of(sys.stdin.buffer, name) if sys.stdin and not sys.stdin.isatty() else ""
     try:
-        return msgspec.json.decode(text.removeprefix("\ufeff"), type=dict[str, object])
-    except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
-        cause = error if text.strip() else "it is empty"
-        raise BadInput(
-            f"{name} is not a JSON object: {cause}. See trueup closeout --help."
-        ) from None
+        account = json.loads(plain_json(text), object_pairs_hook=_without_repeats, strict=False)
+        if isinstance(account, dict):
+            return account
+        cause = "it does not start with {"
+    except (ValueError, RecursionError) as error:
+        cause = str(error) if text.strip() else "it is empty"
+    raise BadInput(f"{name} is not a JSON object: {cause}. See trueup closeout --help.")
 
 
-def _ask(printer: Printer, project: Project, context: str) -> None:
-    account: dict[str, object] = {"plan_vs_outcome": _answer("In one line, plan and outcome")}
-    for name, question, sourced in _QUESTIONS:
-        account[name] = list(_items(question, sourced, classed=name == "surprises"))
+def _without_repeats(members: list[tuple[str, Any]]) -> Answers:
+    """JSON would keep only the last, and the others' entries would be lost."""
+    for name, times in Counter(name for name, _ in members).items():
+        if times > 1:
+            raise BadInput(f'"{name[:50]}" stands {times} times in one object. Join them.')
+    return dict(members)
+
+
+def _close_for_a_person(
+    printer: Printer, project: Project, account: Answers, context: str, *, keep: bool = True
+) -> None:
     while True:
         try:
             return printer.reply(project.closeout(account, context=context))
-        except (Refused, BadInput) as error:
+        except TrueupError as error:
             if isinstance(error, Refused) and error.code in ("unseen-version", "stale-context"):
                 say("\n".join(map(str, (*error.reply.changed, *error.reply.entries))), aside=True)
                 if agrees("Memory holds this now. Go on, replacing what you named?")[0]:
                     context = error.reply.context or context
                     continue
-            kept = project.workspace.checkout.store_folder / "closeout.json"
-            if not (isinstance(error, Refused) and error.code == "secret"):
-                kept.write_bytes(msgspec.json.format(msgspec.json.encode(account)))
-                say(f"To go on, mend it and run: trueup closeout {kept} --context C", aside=True)
+            if keep and error.code != "secret":
+                kept = project.workspace.checkout.store_folder / "closeout.json"
+                replace_file(kept, json.dumps(account, indent=2, ensure_ascii=False).encode())
+                say(
+                    f"Your answers are kept. Mend them, and run: trueup closeout {kept}", aside=True
+                )
             raise
 
 
-def _items(question: str, sourced: bool, *, classed: bool) -> Iterator[dict[str, str]]:
-    while text := _answer(f"{question} Say it, or press Enter", required=False):
-        item = {"text": text, "address": _answer("  A short key")}
-        if classed:
-            item["kind"] = click.prompt("  Kind", type=click.Choice(list(SURPRISES)), err=True)
+def _ask(project: Project) -> Answers:
+    account: Answers = {"plan_vs_outcome": _answer("In one line, the plan and what came of it")}
+    for name, question in _QUESTIONS.items():
+        account[name] = []
+        while text := _answer(f"{question} Say it, or press Enter", ""):
+            account[name].append(_entry(project, account, name, text))
+            question = "Another?"
+    return account
+
+
+def _entry(project: Project, account: Answers, name: str, text: str) -> dict[str, str]:
+    """A key or a source that would be refused is asked for again at once."""
+    entry = {"text": text, "address": "-".join(re.findall(r"\w+", text.lower())[:_WORDS_IN_A_KEY])}
+    if name == "surprises":
+        kinds = click.Choice(list(SURPRISES), case_sensitive=False)
+        entry["kind"] = click.prompt(_KINDS, type=kinds, show_choices=False, err=True)
+    sourced = name in ("facts", "done") or SURPRISES.get(entry.get("kind", ""), "")[:6] == "facts/"
+    while True:
+        key = _answer("  A short key", entry["address"] or None)
+        entry["address"] = "-".join(key.split())
         if sourced:
-            item["source"] = _answer("  The path, commit, URL or person that shows it")
-        yield item
+            entry["source"] = _answer("  The path, commit, URL or person that shows it")
+        try:
+            rehearse(project.workspace, account | {name: [*account[name], entry]})
+        except BadInput as error:
+            say(f"  {one_line(str(error))}", aside=True)
+        else:
+            return entry
 
 
-def _answer(question: str, *, required: bool = True) -> str:
-    default = None if required else ""
-    return str(click.prompt(question, default, show_default=False, err=True)).strip()
+def _answer(question: str, default: str | None = None) -> str:
+    """With no default, an answer is required."""
+    while True:
+        answer = click.prompt(question, default, show_default=bool(default), err=True).strip()
+        if answer or default is not None:
+            return str(answer or default)

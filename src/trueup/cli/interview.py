@@ -5,9 +5,8 @@ from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 import click
-from msgspec.structs import replace
 
-from ..client_facts import Client
+from ..client_facts import CLIENTS, Client
 from ..clients.install import choose_clients
 from ..clients.rituals import words_of
 from ..config import Config, Habits
@@ -31,7 +30,9 @@ class Answers(NamedTuple):
     trust_period: bool
 
 
-def interview(root: Path, clients: Sequence[Client], config: Config, *, may_hide: bool) -> Answers:
+def interview(
+    root: Path, clients: Sequence[Client], config: Config, *, may_hide: bool, has_store: bool
+) -> Answers:
     """Solo or team is asked only where memory `may_hide` from git: before it is first set up."""
     now, yes_no = config.habits, {"yes": True, "no": False}
     chosen = _clients(root, clients)
@@ -50,17 +51,18 @@ def interview(root: Path, clients: Sequence[Client], config: Config, *, may_hide
     phrases = {
         name: _listed(f"What do you say to {to}?", words[name]) for name, to in _RITUALS.items()
     }
-    trust = _choose("For two weeks, should each new fact wait for your approval?", yes_no, False)
-    habits = Habits(code, "lean", rows, facts, days)
+    approval = "For two weeks, should each new fact wait for your approval?"
+    trust = has_store and _choose(approval, yes_no, False)
+    habits = Habits(code, "detailed" if detailed else "lean", rows, facts, days)
     own = {name: said for name, said in phrases.items() if said != list(words[name])}
-    return Answers(
-        chosen, untracked, replace(habits, records="detailed") if detailed else habits, own, trust
-    )
+    return Answers(chosen, untracked, habits, own, trust)
 
 
 def _clients(root: Path, found: Sequence[Client]) -> list[Client]:
     while True:
-        names = _listed("Which clients do you use?", [client.name for client in found])
+        names = _listed(
+            f"Which of {', '.join(CLIENTS)} do you use?", [client.name for client in found]
+        )
         try:
             return choose_clients(root, " ".join(names).split())
         except BadInput as error:

@@ -7,7 +7,8 @@ with the settings. Most projects have no such thing, and no receipt.
 
 import codecs
 import json
-from collections.abc import Callable, Collection, Mapping
+import os
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -15,6 +16,7 @@ import msgspec
 
 from ..errors import BadInput
 from ..files import read_text
+from ..project.setup import case_twin
 from .changes import Change, Plan
 
 RECEIPT = ".trueup/found-empty.json"
@@ -59,6 +61,7 @@ class Draft:
         self.root, self.off_limits = root.resolve(), off_limits
         self.notes: list[str] = []
         self._files: dict[str, File] = {}
+        self._found_blank = False
         self._receipt_file = self._open(RECEIPT, {})
         try:
             self._receipt = msgspec.json.decode(self._receipt_file.text or "{}", type=_Receipt)
@@ -67,9 +70,26 @@ class Draft:
                 f"{RECEIPT} is damaged: {error}. Restore it from git or delete it."
             ) from None
 
+    def real(self, path: str) -> Path:
+        return Path(os.path.realpath(self.root / path))
+
+    def note_blank(self, paths: Iterable[str]) -> None:
+        """Of these, which something else is about to fill, those that are there and empty."""
+        for path in paths:
+            if (file := self.root / path).is_file() and not file.is_symlink():
+                content = file.read_bytes()
+                if not content.strip():
+                    self._receipt.files[path] = content.decode()
+                    self._found_blank = True
+
+    def blank(self, path: str) -> bytes | None:
+        """What the file held if an install found it there and empty."""
+        text = self._receipt.files.get(path)
+        return None if text is None else text.encode()
+
     def edit(self, path: str, change: Callable[[File], str], *, only_if_holding: str = "") -> bool:
         """Give the file the text that `change` returns, or leave it alone with a note."""
-        real = (self.root / path).resolve()
+        real = self.real(path)
         try:
             if only_if_holding and not (
                 real.is_file() and only_if_holding.encode() in real.read_bytes()
@@ -92,7 +112,8 @@ class Draft:
             note = str(error).removeprefix(f"{self.root}/")
         except (ValueError, OSError, RecursionError) as error:
             cause = error.strerror if isinstance(error, OSError) else error
-            note = f"{path} is left as it is: {cause}. Fix that and run this again."
+            verb = "left as it is" if os.path.lexists(self.root / path) else "not written"
+            note = f"{path} is {verb}: {cause}. Fix that and run this again."
         else:
             self._files[name] = file
             return True
@@ -102,7 +123,7 @@ class Draft:
 
     def holds(self, path: str, find: Callable[[str], object]) -> bool:
         """Whether `find` finds something in a file that has been edited."""
-        name = (self.root / path).resolve().relative_to(self.root).as_posix()
+        name = self.real(path).relative_to(self.root).as_posix()
         return bool(find(self._files[name].text))
 
     def as_install(self) -> Plan:
@@ -117,18 +138,18 @@ class Draft:
                     receipt.folders = sorted({*receipt.folders, folder.as_posix()})
         contents = {path: file.encode(file.text) for path, file in self._files.items()}
         changes = self._changes(contents)
-        if changes and (noted := msgspec.to_builtins(receipt)):
+        if (changes or self._found_blank) and (noted := msgspec.to_builtins(receipt)):
             written = (json.dumps(noted, indent=2) + "\n").encode()
             if written != self._receipt_file.before:
                 changes.insert(0, Change(RECEIPT, self._receipt_file.before, written))
         return self._plan(changes)
 
-    def as_uninstall(self) -> Plan:
+    def as_uninstall(self, others: Iterable[Change]) -> Plan:
         contents = {}
         for path, file in self._files.items():
             text = file.text or self._receipt.files.get(path)
             contents[path] = None if text is None else file.encode(text)
-        changes = self._changes(contents)
+        changes = [*self._changes(contents), *others]
         # A file that had to be left alone will need the receipt at the next attempt.
         if self._receipt_file.before is not None and not self.notes:
             changes.append(Change(RECEIPT, self._receipt_file.before, None))
@@ -136,7 +157,11 @@ class Draft:
 
     def _open(self, path: str, empties: dict[str, str]) -> File:
         real = self.root / path
-        if not real.exists():
+        if not os.path.lexists(real):
+            if blocker := next((p for p in real.parents if p.is_file()), None):
+                raise ValueError(f"{blocker.relative_to(self.root)} is a file, and not a folder")
+            if twin := case_twin(real):
+                raise ValueError(f"{twin} differs from it only in case, and needs renaming")
             return File(path, None, "", dict(empties))
         return File(path, real.read_bytes(), read_text(real), dict(empties))
 

@@ -20,7 +20,7 @@ from ..config import Habits
 from ..errors import BadInput
 from . import codex_config, protocol_block
 from .additions import Addition, bare_settings, fitted, json_additions
-from .changes import Plan
+from .changes import Change, Plan
 from .draft import Draft, File
 from .json_settings import JsonSettings
 from .rituals import DEFAULT_WORDS, Words
@@ -38,9 +38,13 @@ def choose_clients(root: Path, names: Sequence[str] = ()) -> list[Client]:
     return (
         [CLIENTS[name] for name in dict.fromkeys(map(str.lower, names))]
         or clients_in_use(root)
-        or [client for name, client in CLIENTS.items() if shutil.which(name)]
+        or clients_on_this_machine()
         or [CLIENTS["claude"], CLIENTS["codex"]]
     )
+
+
+def clients_on_this_machine() -> list[Client]:
+    return [client for name, client in CLIENTS.items() if shutil.which(name)]
 
 
 def plan_install(
@@ -49,9 +53,14 @@ def plan_install(
     words: Words = DEFAULT_WORDS,
     habits: Habits = protocol_block.USUAL_HABITS,
     tracked: Collection[str] | None = None,
+    also_filled: Iterable[str] = (),
 ) -> Plan:
-    """With `tracked`, nothing is to be committed, and those files stay as they are."""
+    """With `tracked`, nothing is to be committed, and those files stay as they are.
+
+    `also_filled` are the files that the rest of `init` writes to.
+    """
     draft = Draft(root, tracked or ())
+    draft.note_blank(also_filled)
     for path, additions in _additions_by_file(clients, root).items():
         own = tracked is not None and path == _CLAUDE_SHARED
         draft.edit(_CLAUDE_OWN if own else path, partial(_add_settings, additions))
@@ -63,8 +72,11 @@ def plan_install(
     return plan
 
 
-def plan_uninstall(root: Path) -> Plan:
-    """Take out what any install put in, on this machine or another. The memory stays."""
+def plan_uninstall(root: Path, others: Iterable[tuple[str, bytes, bytes | None]] = ()) -> Plan:
+    """Take out what any install put in, on this machine or another. The memory stays.
+
+    `others` are the changes that undo the rest of `init`, as path, before and after.
+    """
     draft = Draft(root)
     by_file = _additions_by_file(CLIENTS.values(), root)
     for path, additions in (by_file | {_CLAUDE_OWN: by_file[_CLAUDE_SHARED]}).items():
@@ -72,7 +84,9 @@ def plan_uninstall(root: Path) -> Plan:
     draft.edit(CLIENTS["codex"].mcp_file, _remove_codex_server, only_if_holding=SERVER)
     for path in _possible_entry_files(root):
         draft.edit(path, _remove_protocol, only_if_holding=f"{SERVER}:protocol")
-    return draft.as_uninstall()
+    return draft.as_uninstall(
+        Change(path, before, after or draft.blank(path)) for path, before, after in others
+    )
 
 
 def _additions_by_file(clients: Iterable[Client], root: Path) -> dict[str, list[Addition]]:
@@ -141,7 +155,7 @@ def _remove_codex_server(file: File) -> str:
 def _place_protocol(draft: Draft, clients: Sequence[Client], block: str) -> None:
     root = draft.root
     holders = {
-        (root / path).resolve()
+        draft.real(path)
         for path in _possible_entry_files(root)
         if draft.edit(path, partial(_renew_protocol, block), only_if_holding=f"{SERVER}:protocol")
         and draft.holds(path, protocol_block.find)
@@ -152,10 +166,10 @@ def _place_protocol(draft: Draft, clients: Sequence[Client], block: str) -> None
         if client.name == "claude" and _real_name(root, target) in draft.off_limits:
             target = _CLAUDE_RULE
         reached = [*entry_files(client, root), *entry_candidates(client, root), target]
-        if holders.isdisjoint((root / path).resolve() for path in reached):
+        if holders.isdisjoint(draft.real(path) for path in reached):
             limit = entry_limit(client, root)
             if draft.edit(target, partial(_add_protocol, block, client, limit)):
-                holders.add((root / target).resolve())
+                holders.add(draft.real(target))
     if (
         CLIENTS["opencode"] in clients
         and entry_files(CLIENTS["opencode"], root)[:1] == ["CLAUDE.md"]
@@ -169,7 +183,7 @@ def _place_protocol(draft: Draft, clients: Sequence[Client], block: str) -> None
 
 
 def _real_name(root: Path, path: str) -> str:
-    return Path(os.path.relpath((root / path).resolve(), root)).as_posix()
+    return Path(os.path.relpath(os.path.realpath(root / path), root)).as_posix()
 
 
 def _entry_file_for(client: Client, root: Path) -> str:

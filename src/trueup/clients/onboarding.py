@@ -3,10 +3,9 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from .. import config
 from ..checkout import Checkout
 from ..client_facts import Client
-from ..project import index, setup, worktree
+from ..project import index, joining, setup, worktree
 from ..project.worktree import INDEX
 from .changes import Change
 from .install import plan_install, plan_uninstall
@@ -27,10 +26,12 @@ def initialise(
     plan: setup.Setup, clients: Sequence[Client], agent: str, consent: Consent, *, dry_run: bool
 ) -> Outcome:
     checkout, root = plan.checkout, plan.checkout.root
-    loaded = config.load(root)
+    loaded = plan.config
     tracked = worktree.tracked(checkout) if plan.untracked else None
-    install = plan_install(root, clients, words_of(loaded), loaded.habits, tracked)
     files = {setup.shown_path(checkout, some.file): some.purpose for some in plan.additions}
+    filled = [path for path in (*files, *setup.pages(loaded)) if checkout.inside(path)]
+    install = plan_install(root, clients, words_of(loaded), loaded.habits, tracked, filled)
+    install.notes[:0] = plan.notes
     changes = install.changes if dry_run else install.apply(consent)
     files |= {change.path: _purpose(change, clients) for change in changes}
     steps, had_index = list(install.trust_steps.items()), (root / INDEX).exists()
@@ -44,16 +45,18 @@ def initialise(
     notes = [] if had_index else index.keep_up(checkout, loaded, write=True, create=True)
     pages += [INDEX] * (not had_index and (root / INDEX).exists())
     files |= {page: _page(page) for page in pages}
+    if not plan.untracked:
+        notes += setup.ignored_by_git(checkout, [change.path for change in changes])
     return Outcome(files, [*install.notes, *notes], handwritten, steps)
 
 
 def uninstall(checkout: Checkout, consent: Consent, *, dry_run: bool) -> Outcome:
-    plan = plan_uninstall(checkout.root)
     removals, notes = setup.removals(checkout)
-    plan.changes += (Change(*removal) for removal in removals)
+    plan = plan_uninstall(checkout.root, removals)
     changes = plan.changes if dry_run else plan.apply(consent)
     if not dry_run:
         setup.stop_excluding(checkout)
+    notes += joining.leave(checkout, dry_run=dry_run)
     verbs = {"delete": "deleted", "update": "trueup's part taken out"}
     return Outcome({change.path: verbs[change.verb] for change in changes}, plan.notes + notes)
 

@@ -1,5 +1,6 @@
 """A session's account of itself, and where each part of it belongs."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping
 
 import msgspec
@@ -19,6 +20,10 @@ SURPRISES = {
     "one-off": "decisions/surprises",
     "unexplained": "work/surprises",
 }
+# What is written to get past the question.
+_NO_EVIDENCE = frozenset(
+    ("", "done", "yes", "true", "ok", "completed", "none", "null", "n/a", "na", "todo", "tbd")
+)
 _EXAMPLE = (
     '{"plan_vs_outcome": "...", "facts": [{"address": "...", "text": "...", "source": "..."}]}'
 )
@@ -28,7 +33,7 @@ class Item(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     address: str
     text: str | None = None
     source: str | None = None
-    based_on: tuple[str, ...] = ()
+    based_on: tuple[str, ...] | str | None = None
     until: str | None = None
 
 
@@ -75,9 +80,16 @@ def sort_out(account: Account, missing: Mapping[str, str], drift: Write) -> list
             "needs-reason",
             "A closeout needs plan_vs_outcome: one line on what was planned and what came of it.",
         )
+    return [*writes_of(account, missing), drift]
+
+
+def writes_of(account: Account, missing: Mapping[str, str]) -> list[Write]:
     writes = list(_writes(account))
+    for address, times in Counter(write.address for write in writes).items():
+        if times > 1:
+            raise BadInput(f"{address} is listed {times} times. Give each entry a key of its own.")
     for write in writes:
-        if write.done and not (write.source or "").strip():
+        if write.done and (write.source or "").strip().strip(".-?!").lower() in _NO_EVIDENCE:
             raise Refusal(
                 "needs-source",
                 f"To be done, {write.address} needs a source: the commit, path or URL that shows"
@@ -89,7 +101,7 @@ def sort_out(account: Account, missing: Mapping[str, str], drift: Write) -> list
                 f"{write.address} cites {quoted(missing[write.source])}, which does not exist."
                 " Cite a path or commit of this project, or a URL.",
             )
-    return [*writes, drift]
+    return writes
 
 
 def _writes(account: Account) -> Iterator[Write]:
@@ -112,4 +124,6 @@ def _write(item: Item, place: str, *, done: bool = False) -> Write:
     address = parse_address(start + item.address.strip())
     if namespace_of(address) != namespace:
         raise BadInput(f"{address} is listed with what goes to {namespace}. Move it, or rename it.")
-    return Write(address, item.text, item.source, item.until, item.based_on, done=done)
+    basis = item.based_on or ()
+    basis = (basis,) if isinstance(basis, str) else basis
+    return Write(address, item.text, item.source, item.until, basis, done=done)

@@ -7,9 +7,9 @@ from functools import cache
 from msgspec.structs import replace
 
 from ..checkout import Checkout
-from ..errors import TrueupError
+from ..errors import BadInput, TrueupError
 from ..kernel.citations import citations
-from ..kernel.closeout import Account, parse_account
+from ..kernel.closeout import Account, parse_account, writes_of
 from ..kernel.context import Caller
 from ..kernel.entry import one_line
 from ..kernel.refusal import Refusal
@@ -68,6 +68,15 @@ def account_for(workspace: Workspace, given: object) -> Account:
     return replace(
         account, facts=tuple(replace(f, address=target(f.address)) for f in account.facts)
     )
+
+
+def rehearse(workspace: Workspace, given: object) -> None:
+    """Raise what a closeout would for these entries' addresses and evidence. Nothing is stored."""
+    account = account_for(workspace, given)
+    try:
+        writes_of(account, cited_in_vain(workspace.checkout, account))
+    except Refusal as refusal:
+        raise BadInput(refusal.message) from None
 
 
 def cited_in_vain(checkout: Checkout, account: Account) -> dict[str, str]:

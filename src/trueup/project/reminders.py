@@ -14,13 +14,13 @@ _CHECK_ASKED = "check-asked"
 
 def reminders(workspace: Workspace) -> Callable[[Call], Iterator[str]]:
     def due(call: Call) -> Iterator[str]:
-        if call.ledger.policy.promoted:
+        if workspace.has_files and call.ledger.policy.promoted:
             from ..adopt.shadow import kill_rules  # Most projects have nothing promoted.
 
             yield from kill_rules.reminders(workspace.checkout, call.ledger)
         if not call.session.parent:
             yield from name_the_unclosed(call)
-            yield from _check_due(workspace, call)
+            yield from _check_due(workspace, call) if workspace.has_files else ()
 
     return due
 

@@ -7,6 +7,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
 
+import msgspec
 from msgspec.structs import asdict, replace
 
 from .. import config
@@ -17,14 +18,29 @@ from ..journal import default_branch
 from ..views.block import Document, Unclosed
 from ..views.pages import EMPTY, views_of
 from ..views.writer import reader_for_views
-from . import index
+from . import index, worktree
 from .git_lists import pattern, with_lines, without_lines
+from .joining import first_pages
+from .link import link_of
 from .sync import sync
 from .workspace import Workspace
 from .worktree import INDEX
 
 _IGNORED, _MERGED = "pages that stay out of git", "computed pages merge without a stop"
 _CLIENT_FILES = "client files of this clone"
+# What a write that is killed leaves beside its file.
+_DRAFTS = ".*.trueup-tmp"
+_GIT_LISTS = {
+    *(".gitignore", ".gitattributes"),
+    *(f"{FOLDER}/{name}" for name in (".gitignore", ".gitattributes", ".ignore")),
+}
+# Each page's table and line in a new config, and the line that turns it off.
+_TURNED_OFF = {
+    "NOW.md": ("[views]", 'now = "NOW.md"', 'now = ""'),
+    "MEMORY.md": ("[views]", 'memory = "MEMORY.md"', 'memory = ""'),
+    "LOG.md": ("[views]", 'log = "LOG.md"', 'log = ""'),
+    INDEX: ("[habits]", "index_rows = 70", "index_rows = 0"),
+}
 
 _CONFIG = """\
 # Which pages trueup writes. Nothing here changes a rule.
@@ -67,6 +83,9 @@ class Setup(NamedTuple):
     untracked: bool
     default_branch: str
     additions: list[Addition]
+    # As it will be once the additions are made.
+    config: config.Config
+    notes: list[str]
 
 
 def plan(
@@ -80,6 +99,8 @@ def plan(
     repository, settings, root = checkout.repository, checkout.settings(), checkout.root
     if untracked and not repository:
         raise BadInput("--untracked is for a git repository, and this folder is not in one.")
+    if not checkout.inside(CONFIG):
+        raise BadInput(f"{FOLDER} links to a place outside the project. Remove the link.")
     untracked, loaded = untracked or settings.untracked, config.load(root)
     if repository and branch:
         if branch != repository.branch() and not repository.refs(*default_branch.refs_of(branch)):
@@ -88,17 +109,19 @@ def plan(
         recorded = settings.default_branches or tuple(filter(None, [loaded.default_branch]))
         branch = default_branch.resolve(repository, recorded)[0]
     named = f"default_branch = {json.dumps(branch, ensure_ascii=False)}\n" if branch else ""
-    additions = []
+    additions, notes = list[Addition](), list[str]()
     if not (root / CONFIG).exists():
-        content = _CONFIG.format(default_branch=named).encode()
-        additions.append(Addition(root / CONFIG, content, "which pages to write"))
+        text, notes = _new_config(checkout, named, untracked=untracked)
+        loaded = msgspec.toml.decode(text, type=config.Config)
+        additions.append(Addition(root / CONFIG, text.encode(), "which pages to write"))
     ours = [path for path in pages(loaded) if not _is_handwritten(root / path)]
     local = [path for path in ours if path in (loaded.views.now, loaded.views.log)]
     if untracked and repository:
         patterns = [pattern(checkout.prefix + path) for path in (f"{FOLDER}/", *ours)]
+        patterns.append(_DRAFTS)
         additions += _lines(repository.common_dir / "info/exclude", patterns, "commit nothing")
     else:
-        ignored = [pattern(path) for path in local]
+        ignored = [*map(pattern, local), _DRAFTS]
         merged = [_merged(path) for path in ours if path not in local]
         additions += _lines(root / ".gitignore", ignored, _IGNORED)
         additions += _lines(root / ".gitattributes", merged, _MERGED)
@@ -107,7 +130,35 @@ def plan(
         kept, plain = ["!journal/", "!journal/**/*.jsonl"], ["*.jsonl !filter diff merge=union"]
         additions += _lines(root / FOLDER / ".gitignore", kept, "the journal is committed")
         additions += _lines(root / FOLDER / ".gitattributes", plain, "the journal is plain text")
-    return Setup(checkout, untracked, branch or "", additions)
+    for addition in list(additions):
+        if (path := shown_path(checkout, addition.file)) in _GIT_LISTS and (
+            addition.file.is_symlink() or addition.file.is_dir()
+        ):
+            additions.remove(addition)
+            notes.append(f"{path} is left as it is: git reads it only if it is a plain file.")
+    return Setup(checkout, untracked, branch or "", additions, loaded, notes)
+
+
+def case_twin(file: Path) -> str:
+    """For a file that is not there, the neighbour whose name differs only in case, if any."""
+    names = os.listdir(file.parent) if file.parent.is_dir() and not os.path.lexists(file) else ()
+    return next((name for name in names if name.casefold() == file.name.casefold()), "")
+
+
+def ignored_by_git(checkout: Checkout, client_files: Sequence[str]) -> list[str]:
+    """What to say if the project's own ignore rules keep ours from teammates."""
+    if not (repository := checkout.repository):
+        return []
+    asked = "-C", str(checkout.root), "check-ignore", "--stdin"
+    paths = [FOLDER, *client_files]
+    ignored = repository.run(*asked, feed=paths, allow=(1,)).decode().splitlines()
+    notes = []
+    if FOLDER in ignored:
+        ignored.remove(FOLDER)
+        notes.append(f"Git ignores {FOLDER}/, so memory stays in this clone until you change that.")
+    if ignored:
+        notes.append(f"Git ignores {', '.join(ignored)}, so each clone needs its own trueup init.")
+    return notes
 
 
 def apply(setup: Setup, agent: str) -> tuple[Workspace, list[str], list[str]]:
@@ -121,11 +172,14 @@ def apply(setup: Setup, agent: str) -> tuple[Workspace, list[str], list[str]]:
     checkout.save(
         replace(checkout.settings(), default_branches=branches, untracked=setup.untracked)
     )
-    workspace = Workspace(checkout, agent)
-    if workspace.journal:
-        workspace.journal.look_again()
-    # Unlike sync, init takes nothing from another branch's journal into a store that exists.
-    written = sync(workspace, journal=False).views
+    if link := link_of(checkout):
+        workspace, written = first_pages(checkout, link)
+    else:
+        workspace = Workspace(checkout, agent)
+        if workspace.journal:
+            workspace.journal.look_again()
+        # Unlike sync, init takes nothing from another branch's journal into a store that exists.
+        written = sync(workspace, journal=False).views
     handwritten = [v.path for v in workspace.views if _is_handwritten(checkout.root / v.path)]
     return workspace, written, handwritten
 
@@ -136,14 +190,15 @@ def configure(setup: Setup, habits: config.Habits, rituals: Mapping[str, Sequenc
 
     file = setup.checkout.root / CONFIG
     new = next((some.content.decode() for some in setup.additions if some.file == file), None)
-    document, now = tomlkit.parse(new or read_text(file)), config.load(setup.checkout.root).habits
+    document, now = tomlkit.parse(new or read_text(file)), setup.config.habits
     changed = {key: value for key, value in asdict(habits).items() if value != getattr(now, key)}
     for table, values in (("habits", changed), ("rituals", rituals)):
         if values:
             document.setdefault(table, tomlkit.table()).update(values)
     written = Addition(file, tomlkit.dumps(document).encode(), "your answers")
     replace_file(file, written.content)
-    return setup._replace(additions=[written, *(a for a in setup.additions if a.file != file)])
+    additions = [written, *(some for some in setup.additions if some.file != file)]
+    return setup._replace(additions=additions, config=config.load(setup.checkout.root))
 
 
 def pages(loaded: config.Config) -> list[str]:
@@ -190,13 +245,33 @@ def removals(checkout: Checkout) -> tuple[list[tuple[str, bytes, bytes | None]],
     changes: dict[str, bytes | None] = dict.fromkeys(gone)
     lists = [(".gitattributes", _MERGED, set(map(_merged, ours)))]
     if set(kept).isdisjoint(local):
-        lists.append((".gitignore", _IGNORED, set(map(pattern, local))))
+        lists.append((".gitignore", _IGNORED, {*map(pattern, local), _DRAFTS}))
     for name, purpose, lines in lists:
         before = _content(root / name)
-        if (after := without_lines(before, purpose, lines.__contains__)) != before:
+        after = without_lines(before, purpose, lines.__contains__)
+        if after != before and not (root / name).is_symlink():
             changes[name] = after or None
     notes = [f"Kept, for the memory or the handwriting in them: {', '.join(kept)}."] if kept else []
     return [(path, _content(root / path), after) for path, after in changes.items()], notes
+
+
+def _new_config(checkout: Checkout, branch: str, *, untracked: bool) -> tuple[str, list[str]]:
+    """Its text, and a note on each page that it turns off because the name is taken."""
+    text, notes = _CONFIG.format(default_branch=branch), []
+    tracked = worktree.tracked(checkout) if untracked else ()
+    for page, (table, usual, off) in _TURNED_OFF.items():
+        file = checkout.root / page
+        if twin := case_twin(file):
+            cause = f"on macOS and Windows it would be the same file as your {twin}"
+        elif file.is_dir():
+            cause = "a folder has that name"
+        elif page in tracked and not _is_handwritten(file):
+            cause = "git tracks it"
+        else:
+            continue
+        text = text.replace(f"# {table}", table).replace(f"# {usual}", off)
+        notes.append(f"{page} is turned off in {CONFIG}: {cause}.")
+    return text, notes
 
 
 def _top(checkout: Checkout) -> Path | None:

@@ -92,7 +92,13 @@ def _ask_server(link: Link, checkout: Checkout, moment: Moment) -> Response:
         moment = replace(moment, tree=tree_of(checkout, views_of(_config(checkout))))
     if moment.query and find_secret(moment.query):
         moment = replace(moment, query="")
-    return connection.call(link, wire.Hook(moment), Response, wait=_SERVER_WAIT_SECONDS)
+    response = connection.call(link, wire.Hook(moment), Response, wait=_SERVER_WAIT_SECONDS)
+    if moment.event == "session-start":
+        from ...project.remote import Away
+
+        with closing(Away(checkout, connection.Connection(link, _SERVER_WAIT_SECONDS))) as away:
+            away.keep_pages_up(after_writing=False)
+    return response
 
 
 def _note_asked(hook: HookCall, place: Place) -> None:
