@@ -117,11 +117,20 @@ def test_an_unreadable_row_of_the_log_is_a_clear_error(shop):
     )
     database.close()
     result = shop.cli("check")
-    assert (result.code, "backup" in result.text) == (2, True)
+    assert (result.code, "restore" in result.text) == (2, True)
 
 
 def overdue(shop):
     return " ".join(note for note in shop.ok("brief")["notes"] if note.startswith("Overdue"))
+
+
+def test_a_project_on_a_server_has_its_files_and_its_hooks_checked(shop):
+    shop.process("hook", "claude", "session-start", stdin="nonsense")
+    shop.write(".trueup/on-server", "")
+    result = shop.cli("check")
+    assert (result.code, "the log: check it on its server" in result.text) == (0, True)
+    assert "The hook claude session-start failed" in result.text
+    assert "on a server" in shop.cli("receipts").err
 
 
 def test_one_schedule_never_stands_in_for_another(shop, clock):

@@ -100,6 +100,15 @@ def test_a_throwaway_login_or_a_file_outside_git_is_only_a_note(repo):
     assert repo.write(files).found("secret") == ["note AGENTS.md:1", "note CLAUDE.local.md:1"]
 
 
+def test_a_key_from_a_manual_is_no_error(repo):
+    header = "-----BEGIN " + "PRIVATE KEY-----"
+    sample = "AKIA" + "IOSFODNN7EXAMPLE" + "\n" * 15 + f"{header}\n...\n{header}\n{'MIIEvQ' * 9}"
+    assert repo.write({"AGENTS.md": sample}).found() == [
+        "secret note AGENTS.md:1",
+        "secret error AGENTS.md:18",
+    ]
+
+
 def test_a_root_file_that_memory_mentions_is_no_stray(repo):
     files = {"AGENTS.md": "Keep AUDIT_REPORT.md current.", "AUDIT_REPORT.md": "", "tmp.py": ""}
     assert repo.write(files).found() == ["stray-file note tmp.py:1"]

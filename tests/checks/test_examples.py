@@ -23,14 +23,19 @@ each_scan = pytest.mark.parametrize("scan", LOG_CONTROLS, ids=lambda control: co
 
 
 class Stream(io.TextIOWrapper):
-    def __init__(self, text="", *, terminal=False):
+    def __init__(self, text="", *, terminal=False, before_reading=lambda: None):
         super().__init__(io.BytesIO(text.encode()), encoding="utf-8")
-        self.isatty = lambda: terminal
+        self.isatty, self.before_reading = lambda: terminal, before_reading
+
+    def readline(self, *size):
+        self.before_reading()
+        return super().readline(*size)
 
 
 class Stage:
     def __init__(self, repo, clock):
         self.repo, self.clock, self.context = repo, clock, ""
+        self.put_off = []
 
     def play(self, *scripts):
         """Every step but the last must succeed. Returns the result of the last."""
@@ -42,6 +47,9 @@ class Stage:
 
     def step(self, step):
         who, step = re.fullmatch(r"(?:(\w+): )?(.*)", step).groups()
+        if who == "meanwhile":
+            self.put_off.append(step)
+            return Result(0, "")
         if wait := re.fullmatch(r"wait (\d+) days", step):
             self.clock.shift(timedelta(days=int(wait[1])))
             return Result(0, "")
@@ -59,14 +67,19 @@ class Stage:
             ["sh", "-c", command], cwd=self.repo.root, env=environment, text=True
         )
 
+    def catch_up(self):
+        while self.put_off:
+            self.shell(self.put_off.pop())
+
     def trueup(self, who, arguments, typed):
         person = who == "person"
         agent = {"TRUEUP_AGENT": who} if who and not person else {"NO_COLOR": "1"}
         screen = Stream(terminal=person)
+        keyboard = Stream(typed, terminal=person, before_reading=self.catch_up)
         with (
             chdir(self.repo.root),
             mock.patch.dict(os.environ, agent),
-            mock.patch.object(sys, "stdin", Stream(typed, terminal=person)),
+            mock.patch.object(sys, "stdin", keyboard),
             redirect_stdout(screen),
             redirect_stderr(screen),
         ):

@@ -61,6 +61,13 @@ def test_a_record_of_the_past_may_keep_the_old_value(shop, path):
     assert dependents(shop) == []
 
 
+def test_a_receipt_shows_both_texts(shop):
+    shop.put("pricing", "Pro is $20 a month")
+    shop.write("faq.md", "Pro is $20 a month")
+    shop.put("pricing", "Pro is $25 a month")
+    assert "was:     Pro is $20 a month\n  now:     Pro is $25 a month" in shop.cli("receipts").out
+
+
 def test_a_receipt_outlives_later_versions_of_the_fact(shop):
     shop.write("faq.md", OLD)
     change(shop)

@@ -32,6 +32,12 @@ PROJECT = {"src/app.py": "", "docs/guide.md": "", "docs/My Notes.md": "", "src/u
         "Ask @dana, mail a@example.org, and use @types/node, @pytest.fixture or @src/ui.",
         "See `src/app.py::main`, `src/app.py:10-20`, `src/app.py:main` and `docs/guide.md §2`.",
         "@~/.claude/mine.md\n@docs/guide.md\n@CLAUDE.local.md",
+        "[a](docs/guide.html) [b](/docs/guide.html) [c](/app.py) [d](docs/guide.md 'Guide')",
+        r"[a](docs/My\ Notes.md) [b](docs\guide.md) [c](localhost:3000/a.html) ${x}[a](b.c)",
+        "Read `docs/ABC-123.md`, read `docs/FEATURE.md` and see `docs/LANG/index.md`.",
+        '<pre>\n[a](gone.md)\n</pre>\n\n<a href="docs/guide.md">a</a> <img src="https://a.org/b.png">',
+        "Run `python src/app.py --out src/result.json`, or `cd src && ./ui/Pane.tsx`.",
+        "```sh\n# python src/old.py\npytest src/test_any.py\n```",
         "[note]: this is no link\n[^1]: nor.this",
         "[a](" + "x" * 300 + "/y) `src/" + "x" * 300 + "/y`",
     ],
@@ -55,6 +61,15 @@ def test_what_only_looks_dead_is_left_alone(repo, line):
         ("Do not guess: see `docs/gone.md`.", "dead-path error"),
         ("Pro is $20. Source: docs/gone.md", "dead-path error"),
         ("The entry point is `src/gone.py`.", "dead-path note"),
+        ('<img width="9" src="docs/plan.png">', "dead-link error"),
+        ("[a](docs\\gone.md)", "dead-link error"),
+        ("[a](library/)", "dead-link note"),
+        ("Read the whole story in **docs/gone.md** first.", "dead-path error"),
+        ("詳細はdocs/gone.mdにある。", "dead-path error"),
+        ("`docs/gone.md` を参照してください。", "dead-path error"),
+        ("자세한 내용은 docs/gone.md를 참고하세요.", "dead-path error"),
+        ("Read `PLAYBOOK.md` before you start.", "dead-path note"),
+        ("Run `python src/gone.py --all`.", "dead-path note"),
     ],
 )
 def test_a_dead_reference_is_an_error_only_on_firm_evidence(repo, line, finding):
@@ -68,6 +83,63 @@ def test_a_cited_file_that_git_saw_moved_is_an_error_that_names_its_new_place(re
     repo.git("mv", "lib", "src")
     assert repo.commit().found() == ["dead-path error AGENTS.md:1"]
     assert "Did you mean src/main.py?" in repo.message("dead-path")
+
+
+@pytest.mark.parametrize(
+    ("line", "level"),
+    [
+        ("`src/link.py` creates the app; do not import it.", "error"),
+        ("| `src/link.py` → `src/app.py` | tests |", "error"),
+        ("Точка входа: `src/link.py`", "error"),
+        ("- **src/link.py**: the entry point", "error"),
+        ("Run `pytest -q src/link.py` first.", "error"),
+        ("```bash\npython src/link.py --all\n```", "error"),
+        ("Never import `src/link.py`.", "note"),
+        ("Read `src/link.py` if it exists.", "note"),
+    ],
+)
+def test_a_line_that_outlived_its_file_is_found_however_it_is_worded(repo, line, level):
+    repo.write({**PROJECT, "AGENTS.md": line, "src/link.py": ""}).commit()
+    repo.git("rm", "src/link.py")
+    for _ in "staged", "committed", "some time ago":
+        assert [found.split()[0] for found in repo.found("dead-path")] == [level]
+        repo.write({"AGENTS.md": f"{line}\n\n{_}"}).commit()
+
+
+@pytest.mark.parametrize(
+    ("line", "findings"),
+    [
+        ("We removed `src/b.py`.", []),
+        ("Eliminado `src/b.py`.", []),
+        ("Poistettu `src/b.py` käytöstä.", ["dead-path note AGENTS.md:1"]),
+        ("The entry point is `src/b.py`.", ["dead-path error AGENTS.md:1"]),
+    ],
+)
+def test_a_line_written_since_a_removal_may_tell_of_it(repo, line, findings):
+    repo.write({**PROJECT, "src/b.py": ""}).commit().git("rm", "src/b.py")
+    assert repo.write({"AGENTS.md": line}).commit().found() == findings
+
+
+def test_a_path_into_what_became_a_package_names_its_new_place(repo):
+    repo.write({"AGENTS.md": "The entry point is `src/app.py`.", "src/app.py": ""}).commit()
+    (repo.root / "web").mkdir()
+    repo.git("mv", "src", "web")
+    assert "Did you mean web/src/app.py?" in repo.message("dead-path")
+
+
+def test_an_anchor_needs_its_heading_and_a_line_number_its_line(repo):
+    guide = '# Set-up & run\n## [設計](a.md) 2\nFAQ\n---\n<a id="old"></a>\n'
+    good = [f"[a](guide.md#{to})" for to in ("set-up--run", "設計-2", "faq-1", "old", "L2")]
+    notes = " ".join(good) + " `guide.md:5`\n[a](guide.md#install)\n`guide.md:6`"
+    assert repo.write({"guide.md": guide, "AGENTS.md": notes}).found() == [
+        "dead-link note AGENTS.md:2",
+        "dead-path note AGENTS.md:3",
+    ]
+
+
+def test_a_link_that_climbs_too_few_folders_is_corrected(repo):
+    repo.write({**PROJECT, ".claude/rules/a.md": "[a](../docs/guide.md)"})
+    assert "Write ../../docs/guide.md." in repo.message("dead-link")
 
 
 def test_a_deletion_counts_before_it_is_committed(repo):

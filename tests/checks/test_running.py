@@ -146,7 +146,7 @@ def test_text_puts_errors_first_and_keeps_notes_short():
         "",
         "dead-link: 3 notes",
         "  a.md:1  Wrong. Fix it.",
-        "  and 2 more; --json lists them all",
+        "  and 2 more; --strict lists them all",
         "",
         "Not scanned",
         "  b.md: a binary file",

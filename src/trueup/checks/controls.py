@@ -77,7 +77,8 @@ class FileControl(Control):
     flags: Mapping[str, str]
     passes: Mapping[str, str]
     scan: Callable[[Workspace], Iterable[Hit]]
-    notes_per_file: int = 3
+    # Its notes on one file are all alike, so the first stands for the rest.
+    one_note_per_file: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -85,7 +86,8 @@ class Scripted(Control):
     """Its examples are steps in a new project, one to a line: `given`, then `flags` or `passes`.
 
     A step is a shell command, `wait N days` or `approve REF`. `person:` or a client's name says
-    who takes it, and `$C` is the context that the last read or delegation gave.
+    who takes it, `meanwhile:` puts it off until a person is asked a question, and `$C` is the
+    context that the last read or delegation gave.
     """
 
     given: str = ""
@@ -100,6 +102,8 @@ class LogControl(Scripted):
     # Its findings are runs that a trigger called for, and that were not made.
     conditional: bool = False
     scan: Callable[[Scene], Iterable[Hit]]
+    # What it can do where the log is on a server, or gone.
+    without_log: Callable[[Workspace], Iterable[Hit]] = lambda _: ()
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,25 +1,32 @@
 """One file as the scans see it: without its generated views, and with its ignore comments."""
 
 import re
+import unicodedata
 from bisect import bisect_right
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import PurePosixPath
 
 from markdown_it import MarkdownIt
+from markdown_it.token import Token
 
 from ..adopt.items import Found
 from ..adopt.markdown import read_markdown
-from .references import Form, Reference, has_extension, references
+from .references import Form, Reference, has_extension, in_command, references
 from .roles import Role
 
 _BLOCKS = MarkdownIt("commonmark").disable(["inline", "reference", "text_join"])
 _COMMENT = re.compile(r"`[^`\n]{0,400}`|(<!--(?:(?!<!--).)*?-->)", re.S)
+_SHELLS = ("sh", "bash", "zsh", "shell", "console", "powershell")
 _IGNORE = re.compile(r"<!--\s*trueup:ignore(?P<file>-file)?(?P<names>\s[^>]*?)?-->")
 
 
 def _emptied(found: re.Match[str]) -> str:
     return "\n" * found[0].count("\n")
+
+
+def _letters(text: str) -> str:
+    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKD", text).casefold())
 
 
 @dataclass(eq=False)
@@ -34,14 +41,23 @@ class Document:
         return self.text.split("\n")
 
     @cached_property
+    def _code(self) -> list[Token]:
+        cues = "```", "~~~", "\n\n    ", "\n\n\t", "<pre"
+        if not any(cue in self.handwritten for cue in cues):
+            return []
+        return [
+            token
+            for token in _BLOCKS.parse(self.handwritten)
+            if token.type in ("fence", "code_block")
+            or (token.type == "html_block" and "<pre" in token.content)
+        ]
+
+    @cached_property
     def prose(self) -> list[str]:
         """The handwritten lines, with code blocks and comments left blank too."""
         lines = self.handwritten.split("\n")
-        if any(cue in self.handwritten for cue in ("```", "~~~", "\n\n    ", "\n\n\t")):
-            for token in _BLOCKS.parse(self.handwritten):
-                if token.type in ("fence", "code_block") and token.map:
-                    first, end = token.map
-                    lines[first:end] = [""] * (end - first)
+        for first, end in (token.map for token in self._code if token.map):
+            lines[first:end] = [""] * (end - first)
         text = "\n".join(lines)
         if "-->" not in text:
             return lines
@@ -49,7 +65,15 @@ class Document:
 
     @cached_property
     def references(self) -> list[Reference]:
-        return list(references(self.prose))
+        commands = (
+            reference
+            for token in self._code
+            if token.map and token.info.strip() in _SHELLS
+            for number, line in enumerate(token.content.split("\n"), token.map[0] + 2)
+            if not line.lstrip().startswith("#")
+            for reference in in_command(line, number)
+        )
+        return [*references(self.prose), *commands]
 
     @cached_property
     def pointers(self) -> list[Reference]:
@@ -84,6 +108,17 @@ class Document:
     @cached_property
     def _heading_lines(self) -> list[int]:
         return [number for number, line in enumerate(self.prose, 1) if re.match(r"#+ ", line)]
+
+    def has_anchor(self, anchor: str) -> bool:
+        """Sites make anchors in different ways, so only letters and digits are compared."""
+        wanted = _letters(re.sub(r"^user-content-|[-_]\d+$", "", anchor))
+        return any(wanted in name for name in self._anchors)
+
+    @cached_property
+    def _anchors(self) -> list[str]:
+        text = re.sub(r"\]\([^)\n]{0,400}\)", "", self.text)
+        named = r"(?m)^[ >]*#+ .*|^.*\n(?:==|--)|\b(?:id|name)=.*|\{ ?#.*|\^\w+$|<h\d.*"
+        return [_letters(name) for name in re.findall(named, text)]
 
     def heading_above(self, line: int) -> str:
         place = bisect_right(self._heading_lines, line)

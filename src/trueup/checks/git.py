@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Collection
 from datetime import UTC, date, datetime
+from io import BytesIO
 from pathlib import Path
 
 from .. import git
@@ -38,11 +39,30 @@ def ignored(folder: Path, paths: Collection[str]) -> set[str]:
     return set(names(folder, "check-ignore", "--no-index", "-z", "--stdin", feed=feed))
 
 
-def deleted_lately(folder: Path) -> list[str]:
-    commits = run(folder, "rev-list", f"--max-count={RECENT_COMMITS}", "HEAD") or ""
+def deleted_lately(folder: Path) -> dict[str, str]:
+    """Each deleted file, with the last commit that had it."""
+    listed = run(folder, "rev-list", f"--max-count={RECENT_COMMITS}", "HEAD") or ""
     deleted = ("-r", "-z", "--relative", "--name-only", "--diff-filter=D")
-    staged = names(folder, "diff-index", "--cached", *deleted, "HEAD", "--")
-    return staged + names(folder, "diff-tree", "--stdin", "--no-commit-id", *deleted, feed=commits)
+    gone = dict.fromkeys(names(folder, "diff-index", "--cached", *deleted, "HEAD", "--"), "HEAD")
+    commits, commit = set(listed.split()), ""
+    for name in names(folder, "diff-tree", "--stdin", *deleted, feed=listed):
+        if name in commits:
+            commit = name
+        else:
+            gone.setdefault(name, f"{commit}^")
+    return gone
+
+
+def texts(folder: Path, versions: Collection[tuple[str, str]]) -> dict[tuple[str, str], str]:
+    """What each of these commits had at each path, if anything."""
+    asked = [(commit, path) for commit, path in versions if "\n" not in path]
+    feed = "".join(f"{commit}:./{path}\n" for commit, path in asked)
+    answer = run(folder, "cat-file", "--batch=%(objectsize)", feed=feed) if asked else ""
+    output, found = BytesIO(os.fsencode(answer or "")), {}
+    for version in asked:
+        if (size := output.readline().strip()).isdigit():
+            found[version] = output.read(int(size) + 1).decode(errors="replace")
+    return found
 
 
 def changed_by(folder: Path, path: str, since: date) -> dict[int, date]:

@@ -43,6 +43,8 @@ class Receipt(msgspec.Struct, frozen=True):
     address: str
     ref: str
     change: Literal["changed", "retired"]
+    was: str
+    now: str  # empty once it is retired
     open: bool
     dependents: list[Dependent]
 
@@ -58,7 +60,8 @@ def receipts(scene: Scene) -> list[Receipt]:
         if change.old and (tied := [*change.entries(), *change.documents()]):
             kind: Literal["changed", "retired"] = "changed" if head.live else "retired"
             is_open = any(each.state == "open" for each in tied)
-            found.append(Receipt(head.event.address, head.ref, kind, is_open, tied))
+            texts = change.old[0].said.text, change.text
+            found.append(Receipt(head.event.address, head.ref, kind, *texts, is_open, tied))
     return found
 
 
@@ -66,8 +69,8 @@ class _Change:
     def __init__(self, scene: Scene, head: Head, history: Sequence[Logged]) -> None:
         self._scene, self._head, self._address = scene, head, head.event.address
         versions = _ancestry(head.event, history)
-        self._text = head.event.said.text if head.live else ""
-        self.old = [v for v in versions if v.kind == "write" and v.said.text != self._text]
+        self.text = head.event.said.text if head.live else ""
+        self.old = [v for v in versions if v.kind == "write" and v.said.text != self.text]
         last = max((version.seq for version in self.old), default=0)
         self._at = min((v.at for v in versions if v.seq > last), default=head.event.at)
 
@@ -97,7 +100,7 @@ class _Change:
         if self._address.startswith(f"{FAILURES}/"):
             return  # Each recurrence is told in its own words, and none makes the last untrue.
         heir = self._scene.reader.states(filter(None, [self._head.event.said.successor])).values()
-        new = self._text or " ".join(head.event.said.text for s in heir for head in s.live)
+        new = self.text or " ".join(head.event.said.text for s in heir for head in s.live)
         for text in dict.fromkeys(version.said.text for version in self.old):
             old, now = Statement(self._address, text, new), Statement(self._address, new, text)
             # With every figure and name kept, the fact may only have been reworded.
@@ -126,7 +129,7 @@ class _Change:
         return bool(document and (document in cited or any(map(self._is_new, document.lines))))
 
     def _is_new(self, text: str) -> bool:
-        return Statement(self._address, self._text, self.old[0].said.text).has_value_in(text)
+        return Statement(self._address, self.text, self.old[0].said.text).has_value_in(text)
 
     def _dependent(self, name: str, tie: Tie, followed: bool, path: str, line: int) -> Dependent:
         if followed:

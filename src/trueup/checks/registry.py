@@ -9,7 +9,7 @@ from ..errors import BadInput
 from .controls import Control, FileControl, LogControl, Rule
 from .log_scans import conduction, duties, entries, keeping
 from .manual import as_control
-from .rules import closing, people, writing
+from .rules import closing, people, promoting, writing
 from .scans import ageing, citations, clutter, done, indexes, links, loading, pages, secrets, sizes
 
 FILE_CONTROLS: tuple[FileControl, ...] = (
@@ -35,6 +35,7 @@ LOG_CONTROLS: tuple[LogControl, ...] = (
     entries.DISPUTED,
     entries.IDLE_WORK,
     entries.SOURCE_CHANGED,
+    entries.SOURCE_MISSING,
     entries.CONTRADICTION,
     entries.REPEATED_FAILURE,
     conduction.OPEN_RECEIPT,
@@ -45,6 +46,7 @@ LOG_CONTROLS: tuple[LogControl, ...] = (
     keeping.JOURNAL_UNCOMMITTED,
     keeping.JOURNAL_HELD,
     keeping.VERIFY,
+    keeping.HOOK_FAILED,
     duties.MISSED_BRIEF,
     duties.MISSED_CLOSEOUT,
     duties.MISSED_RUN,
@@ -53,7 +55,7 @@ LOG_CONTROLS: tuple[LogControl, ...] = (
     duties.AWAITING_REVIEW,
     duties.AUDIT,
 )
-RULES: tuple[Rule, ...] = (*writing.RULES, *closing.RULES, *people.RULES)
+RULES: tuple[Rule, ...] = (*writing.RULES, *closing.RULES, *people.RULES, *promoting.RULES)
 CONTROLS: dict[str, Control] = {c.name: c for c in (*RULES, *FILE_CONTROLS, *LOG_CONTROLS)}
 
 
@@ -67,7 +69,9 @@ def controls_of(config: Config) -> dict[str, Control]:
     return found
 
 
-def unknown(kind: str, name: str, known: Iterable[str]) -> BadInput:
-    close = difflib.get_close_matches(name, known, n=1)
-    advice = f"Did you mean {close[0]}?" if close else "`trueup controls --flat` lists all."
+def unknown(
+    kind: str, name: str, known: Iterable[str], advice: str = "trueup controls --flat lists all."
+) -> BadInput:
+    if close := difflib.get_close_matches(name, known, n=1):
+        advice = f"Did you mean {close[0]}?"
     return BadInput(f"There is no {kind} named {name[:60]!r}. {advice}")

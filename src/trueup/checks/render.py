@@ -9,7 +9,7 @@ from .report import Report
 from .wording import counted, listed
 
 
-def as_text(report: Report, *, notes_per_control: int | None = 5) -> str:
+def as_text(report: Report, *, notes_per_control: int | None = None) -> str:
     """Findings by control, errors first; then what was not scanned; then the totals."""
     sections: dict[tuple[Level, str], list[Finding]] = defaultdict(list)
     for finding in report.findings:
@@ -29,7 +29,7 @@ def _section(findings: list[Finding], most: int | None) -> Iterator[str]:
     for finding in shown:
         yield f"  {finding.path}:{finding.line}  {finding.message}"
     if len(shown) < len(findings):
-        yield f"  and {len(findings) - len(shown):,} more; --json lists them all"
+        yield f"  and {len(findings) - len(shown):,} more; --strict lists them all"
 
 
 def _not_scanned(report: Report) -> Iterator[str]:

@@ -23,12 +23,23 @@ def readings(tree: Tree, document: Document, reference: Reference) -> list[str]:
     return list(dict.fromkeys(paths))
 
 
+def found_at(tree: Tree, document: Document, reference: Reference) -> str | None:
+    return next(filter(tree.exists, readings(tree, document, reference)), None)
+
+
+def last_seen(tree: Tree, document: Document, reference: Reference) -> str | None:
+    """The last commit that had the file, if git saw it go."""
+    return next(filter(None, map(tree.once_tracked.get, readings(tree, document, reference))), None)
+
+
 def missing(tree: Tree, mentions: Iterable[Mention]) -> Iterator[Mention]:
     """Those that lead nowhere on any reading, though they stay where git tracks files."""
     absent = []
     for document, reference in mentions:
         paths = readings(tree, document, reference)
         if tree.is_outside(paths[0]) or any(map(tree.exists, paths)):
+            continue
+        if reference.seems_made_up and not last_seen(tree, document, reference):
             continue
         if not any(map(tree.is_opaque, paths)):
             absent.append((document, reference, _likely(tree, document, reference)))

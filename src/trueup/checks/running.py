@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ..errors import BadInput
 from ..kernel.entry import one_line
-from .controls import FileControl, Finding, Hit, Level, LogControl
+from .controls import FileControl, Finding, Hit, LogControl
 from .registry import CONTROLS, FILE_CONTROLS, LOG_CONTROLS, RULES, unknown
 from .report import Report
 from .scene import Scene
@@ -32,20 +32,20 @@ def chosen(schedules: Collection[Name], ignore: Collection[str] = ()) -> list[Sc
 def run(scans: Sequence[Scan], files: Workspace, scene: Scene | None = None) -> Report:
     """With no scene there is no log, and only the files are scanned."""
     of_files = [scan for scan in scans if isinstance(scan, FileControl)]
-    of_the_log = [scan for scan in scans if isinstance(scan, LogControl)] if scene else []
+    of_the_log = [scan for scan in scans if isinstance(scan, LogControl)]
     findings = [
         finding for scan in of_files for finding in _findings(scan, scan.scan(files), files)
     ]
     scanned = sorted(document.path for document in files.documents) if of_files else []
     rest = _rest(files) if of_files else []
     for scan in of_the_log:
-        findings += _findings(scan, scan.scan(scene), files) if scene else ()
+        findings += _findings(scan, scan.scan(scene) if scene else scan.without_log(files), files)
     skipped = sorted(files.not_scanned, key=lambda item: (item.path, item.reason))
     return Report(
         sorted(findings, key=lambda finding: (finding.path, finding.line)),
         [one_line(name) for name in scanned],
         [NotScanned(one_line(item.path), item.reason) for item in skipped + rest],
-        log=bool(of_the_log),
+        log=bool(scene and of_the_log),
     )
 
 
@@ -69,23 +69,20 @@ def _findings(scan: Scan, found: Iterable[Hit], files: Workspace) -> Iterator[Fi
         if not (is_within(path, files.scope) or document in files.documents):
             continue
         hits = [hit for hit in hits if not (document and document.ignores(scan.name, hit.line))]
-        if isinstance(scan, FileControl):
-            hits = _folded(sorted(hits, key=lambda hit: hit.line), scan.notes_per_file)
+        if isinstance(scan, FileControl) and scan.one_note_per_file:
+            hits = _folded(sorted(hits, key=lambda hit: hit.line))
         for hit in hits:
             message = one_line(f"{hit.problem} {hit.next_step}".strip())
             yield Finding(scan.name, scan.group, hit.level, one_line(path), hit.line, message)
 
 
-def _folded(hits: list[Hit], most: int) -> list[Hit]:
-    """Every error, and a file's first notes, the last of which counts the others."""
-    notes = [hit for hit in hits if hit.level is Level.NOTE]
-    if len(notes) <= most:
-        return hits
-    last, rest = notes[most - 1], notes[most:]
+def _folded(notes: list[Hit]) -> list[Hit]:
+    if len(notes) < 2:
+        return notes
+    first, *rest = notes
     lines = list(dict.fromkeys(str(hit.line) for hit in rest))
     where = f"{'line' if len(lines) == 1 else 'lines'} {listed(lines, 5, '…')}"
-    last = last._replace(problem=f"{last.problem} The file has {len(rest)} more ({where}).")
-    return [hit for hit in hits if hit.level is Level.ERROR] + notes[: most - 1] + [last]
+    return [first._replace(next_step=f"{first.next_step} Likewise {len(rest)} more, on {where}.")]
 
 
 def _rest(workspace: Workspace) -> list[NotScanned]:

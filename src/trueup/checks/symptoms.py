@@ -14,7 +14,7 @@ EVERYDAY_WORDS = {
     "missed-brief": "forgot skipped ignored unaware scratch memory load",
     "unseen-version": "overwrite clobbered blind replaced lost",
     "stale-context": "concurrent race parallel clobbered outdated meanwhile agents",
-    "entry-size": "truncated cut big large long tokens instructions",
+    "entry-size": "truncated cut big large too long tokens instructions CLAUDE.md",
     "duplicate": "copy redundant identical",
     "out-of-scope": "subagent permission access allowed",
     "stray-file": "junk clutter temporary created",

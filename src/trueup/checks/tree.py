@@ -119,10 +119,12 @@ class Tree:
         return {path[2:].rstrip("/") for path in git.ignored(self.root, asked)}
 
     @cached_property
-    def once_tracked(self) -> set[str]:
-        """Files that git has lately seen deleted or renamed, and the folders that held them."""
-        gone = self._removed.union(git.deleted_lately(self.root) if self.in_git else ())
-        for path in list(gone):
+    def once_tracked(self) -> dict[str, str]:
+        """What git has lately seen deleted or renamed, with the last commit that had it."""
+        gone = dict.fromkeys(self._removed, "HEAD")
+        for path, commit in git.deleted_lately(self.root).items() if self.in_git else ():
+            gone.setdefault(path, commit)
+        for path, commit in list(gone.items()):
             while (path := posixpath.dirname(path)) and path not in gone:
-                gone.add(path)
+                gone[path] = commit
         return gone

@@ -18,6 +18,8 @@ from ..project.workspace import Workspace
 from .common import caller_name, context_option, is_person
 from .output import Printer, counted, json_option, styled
 
+_TEXT_SHOWN = 200
+
 
 def open_checking(checkout: Checkout | None = None) -> Checking:
     checkout = checkout or checkout_for(Path.cwd(), Path.cwd())
@@ -70,7 +72,7 @@ def check(
         return 0
     names = [name.strip() for some in ignore for name in some.split(",") if name.strip()]
     report = checking.check(path and Path(os.path.abspath(path)), ignore=names, schedule=schedule)
-    lines = [as_text(report)]
+    lines = [as_text(report, notes_per_control=None if strict or path else 5)]
     if schedule:
         lines.append(f"Schedules run: {', '.join(TITLES[name] for name in schedule)}.")
     if github and report.findings:
@@ -127,6 +129,9 @@ def receipts(
 def _lines(receipt: Receipt) -> Iterator[str]:
     state = "open" if receipt.open else "closed"
     yield styled("heading", f"{receipt.ref} was {receipt.change}: {state}")
+    for label, text in ("was", receipt.was), ("now", receipt.now):
+        if text:
+            yield f"  {label + ':':8} {one_line(text[:_TEXT_SHOWN])}{'…' * (len(text) > _TEXT_SHOWN)}"
     for each in receipt.dependents:
         name = each.name if each.tie == "based-on" else f"{each.name}:{each.line}"
         yield one_line(f"  {each.state:8} {name} {TIES[each.tie]}")

@@ -7,10 +7,8 @@ from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
-import msgspec
-
 from .. import config
-from ..checkout import FOLDER, JOURNAL, Checkout
+from ..checkout import CONFIG, FOLDER, JOURNAL, Checkout
 from ..checks import git, manual, running, trial
 from ..checks import workspace as files
 from ..checks.catches import note_caught
@@ -22,7 +20,7 @@ from ..checks.report import Report
 from ..checks.scene import LOOKS_BACK, Scene
 from ..checks.schedules import DAYS, Name, note_run, schedules
 from ..checks.symptoms import find
-from ..errors import BadInput, NotInitialised, StoreUnavailable
+from ..errors import BadInput, NotInitialised
 from ..kernel.address import parse_ref
 from ..kernel.heads import MAINLINE
 from ..kernel.remarks import Remark
@@ -31,6 +29,7 @@ from ..memory.reader import Reader
 from ..store.choose import URL
 from ..store.sqlite import LOG_FILE
 from ..views.writer import reader_for_views
+from .link import is_elsewhere, require_own_store
 from .workspace import Workspace
 
 
@@ -47,13 +46,15 @@ def checkout_for(path: Path, here: Path) -> Checkout:
 
 def has_log(checkout: Checkout) -> bool:
     """A config alone, as for ignoring a control, is no reason to make a store."""
-    on_a_server = os.environ.get(URL) and (checkout.root / FOLDER).exists()
+    if is_elsewhere(checkout):
+        return False
+    in_postgres = os.environ.get(URL) and (checkout.root / FOLDER).exists()
     signs = (
         checkout.store_folder / LOG_FILE,
         checkout.root / JOURNAL,
         checkout.root / FOLDER / "local",
     )
-    return bool(on_a_server) or any(sign.exists() for sign in signs)
+    return bool(in_postgres) or any(sign.exists() for sign in signs)
 
 
 class Checking:
@@ -73,17 +74,12 @@ class Checking:
         """A plain check runs all but the monthly audit, and counts as the daily scan alone."""
         scans = running.chosen(schedule or running.ROUTINE, (*ignore, *self._config.check.ignore))
         scope = running.scope_of(self._checkout.root, path) if path else ""
-        try:
-            with self._scene(scope) as (seen, scene):
-                report = running.run(scans, seen, scene)
-                if scene:
-                    _note(scene, report)
-                    if not (scope or ignore):
-                        note_run(scene.reader, [*schedule] or ["daily"])
-        except msgspec.DecodeError:
-            raise StoreUnavailable(
-                "A row of the log cannot be read. trueup verify names it; restore a backup."
-            ) from None
+        with self._scene(scope) as (seen, scene):
+            report = running.run(scans, seen, scene)
+            if scene:
+                _note(scene, report)
+                if not (scope or ignore):
+                    note_run(scene.reader, [*schedule] or ["daily"])
         return report
 
     def due(self) -> list[Name]:
@@ -135,7 +131,7 @@ class Checking:
         if name in CONTROLS:
             raise BadInput(f"{name} runs by itself. Only a control in the config is signed off.")
         if name not in own:
-            raise unknown("manual control", name, own)
+            raise unknown("manual control", name, own, f"Add it to {CONFIG} as [[controls]].")
         if not evidence.strip():
             raise BadInput(f"{name} needs its evidence: {own[name].evidence}.")
         with self._log_scene() as scene:
@@ -154,6 +150,7 @@ class Checking:
     @property
     def _log(self) -> Workspace:
         if not self._workspace:
+            require_own_store(self._checkout)
             raise NotInitialised(f"{self._checkout.root} has no log. Run trueup init there.")
         return self._workspace
 
@@ -163,7 +160,10 @@ class Checking:
             with self._log_scene(scope) as scene:
                 yield scene.files, scene
         else:
-            yield self._files(scope), None
+            seen = self._files(scope)
+            if is_elsewhere(self._checkout):
+                seen.not_scanned.add(files.NotScanned(".", "the log: check it on its server"))
+            yield seen, None
 
     @contextmanager
     def _log_scene(self, scope: str = "") -> Iterator[Scene]:

@@ -8,7 +8,7 @@ from ...client_facts import CLIENTS
 from ...kernel.context import Caller
 from ...memory.conversations import unclosed
 from ..controls import Group, Hit, Level, LogControl
-from ..examples import BRIEF, PRICE, steps
+from ..examples import BRIEF, HOOK, PRICE, steps
 from ..manual import runs, was_missed
 from ..scene import Scene
 from ..schedules import is_overdue
@@ -47,12 +47,11 @@ MISSED_BRIEF = LogControl(
 
 def _unclosed(scene: Scene) -> Iterator[Hit]:
     for each in unclosed(scene.reader.ledger, Caller("", str(scene.checkout.root))):
-        if each.changed_files and scene.since <= each.active <= scene.reader.now - _ENDED_AFTER:
+        if scene.since <= each.active <= scene.reader.now - _ENDED_AFTER:
             problem = f"A {each.agent} session of {each.active.date()} has no closeout."
             yield Hit(Level.NOTE, FOLDER, 1, problem, "Check git for work that memory lacks.")
 
 
-_HOOK = """echo '{"session_id": "s1"}' | trueup hook claude"""
 MISSED_CLOSEOUT = LogControl(
     name="missed-closeout",
     group=Group.CLOSEOUT,
@@ -63,7 +62,7 @@ MISSED_CLOSEOUT = LogControl(
     evidence="the hooks' record of the conversation",
     schedule="weekly",
     conditional=True,
-    given=steps(f"{_HOOK} session-start", "echo 'PORT = 8000' > app.py", f"{_HOOK} stop"),
+    given=steps(f"{HOOK} session-start", "echo 'PORT = 8000' > app.py", f"{HOOK} stop"),
     flags="wait 1 days",
     passes=steps(
         f"claude: {BRIEF}",

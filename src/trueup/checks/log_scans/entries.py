@@ -1,5 +1,7 @@
 """Entries that time, a merge or a changed source has put in doubt."""
 
+import re
+from collections import defaultdict
 from collections.abc import Iterator
 
 from ...kernel.constitution import FAILURES, IDLE_AFTER
@@ -8,7 +10,10 @@ from ...kernel.shelves import Shelf
 from ...memory.reader import ALL
 from ..controls import Group, Hit, Level, LogControl
 from ..examples import COMMIT, NEW_PRICE, PRICE, steps
+from ..references import has_extension
 from ..scene import Scene
+
+_FROM_THE_ROOT = re.compile(r"(?<![^\s(\[`'\"])(?:\./)?(\w[\w./-]*\w)(?![\w/*<{@-])")
 
 
 def _stale(scene: Scene) -> Iterator[Hit]:
@@ -86,7 +91,9 @@ IDLE_WORK = LogControl(
 def _drifted(scene: Scene) -> Iterator[Hit]:
     for head in (head for state in scene.facts for head in state.live):
         if "source-changed" in scene.reader.doubts(head):
-            problem = f"{head.ref} cites {head.event.said.source}, and those lines have changed."
+            problem = (
+                f"{head.ref} cites {head.event.said.source}, and those lines have changed or gone."
+            )
             advice = "Check it, and write it again with its source."
             yield Hit(Level.ERROR, *scene.place(head), problem, advice)
 
@@ -106,6 +113,36 @@ SOURCE_CHANGED = LogControl(
     flags="echo 'PORT = 9000' > app.py",
     passes="(echo 'import os'; echo 'PORT = 8000') > app.py",
     scan=_drifted,
+)
+
+
+def _unsourced(scene: Scene) -> Iterator[Hit]:
+    """Only git can tell a file that was there from a name that merely looks like one."""
+    tree, citing = scene.files.tree, defaultdict(list)
+    for head in (head for state in scene.facts for head in state.live):
+        for path in _FROM_THE_ROOT.findall(head.event.said.source):
+            citing[path].append(head)
+    absent = [path for path in citing if has_extension(path) and not tree.exists(path)]
+    for path in (path for path in absent if path in tree.once_tracked):
+        for head in citing[path]:
+            if "source-changed" not in scene.reader.doubts(head):
+                problem = f"{head.ref} cites {path}, which has been deleted or moved."
+                advice = "Write it again with a source that can be checked."
+                yield Hit(Level.NOTE, *scene.place(head), problem, advice)
+
+
+SOURCE_MISSING = LogControl(
+    name="source-missing",
+    group=Group.CHANGE_CONDUCTION,
+    symptom="The document that backed a fact was thrown away.",
+    why="A fact whose source is gone can no longer be checked.",
+    owner="whoever moved the file",
+    evidence="the fact's source, and git's record of deleted files",
+    schedule="freshness",
+    given=PRICE,
+    flags="git rm -q README.md",
+    passes="echo 'Pro is $20.' >> README.md",
+    scan=_unsourced,
 )
 
 

@@ -2,15 +2,17 @@
 
 from collections.abc import Iterator
 
-from ...checkout import FOLDER, JOURNAL
+from ...checkout import FOLDER, JOURNAL, Checkout
 from ...memory.intake import held_lines
 from ...memory.integrity import verify
+from ...store import hook_faults
 from ...views.block import BEGIN, END, HINT
 from .. import git
 from ..controls import Group, Hit, Level, LogControl
-from ..examples import ANCHORED, COMMIT, PRICE, steps
+from ..examples import ANCHORED, COMMIT, HOOK, PRICE, steps
 from ..scene import Scene
 from ..wording import counted
+from ..workspace import Workspace
 
 
 def _behind(scene: Scene) -> Iterator[Hit]:
@@ -134,6 +136,28 @@ JOURNAL_HELD = LogControl(
     flags=steps(f"echo 'Pro is free' > {JOURNAL}/typed.jsonl", COMMIT),
     passes=COMMIT,
     scan=_held,
+)
+
+
+def _hook_failed(files: Workspace) -> Iterator[Hit]:
+    checkout = Checkout.around(files.root)
+    if checkout and (fault := hook_faults.recent(checkout.store_folder)):
+        advice = "Agents may lack their brief: mend the cause. This is reported for a day."
+        yield Hit(Level.NOTE, FOLDER, 1, f"{str(fault).rstrip('.')}.", advice)
+
+
+HOOK_FAILED = LogControl(
+    name="hook-failed",
+    group=Group.INTAKE,
+    symptom="The brief no longer appears when a session starts.",
+    why="A hook that fails stays silent, so as not to stop the agent.",
+    owner="whoever set up the client",
+    evidence="the last fault that a hook recorded, for a day",
+    schedule="daily",
+    flags="echo nonsense | trueup hook claude session-start",
+    passes=f"{HOOK} session-start",
+    scan=lambda scene: _hook_failed(scene.files),
+    without_log=_hook_failed,
 )
 
 

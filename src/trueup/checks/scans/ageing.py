@@ -76,7 +76,7 @@ IDLE = FileControl(
     flags={"NOW.md": "## In progress\n- 2025-03-02: Move billing to Stripe\n"},
     passes={"NOW.md": "## In progress\n- 2025-05-28: Move billing to Stripe\n"},
     scan=_idle,
-    notes_per_file=1,
+    one_note_per_file=True,
 )
 
 
@@ -111,5 +111,5 @@ UNDATED = FileControl(
     flags={"MEMORY.md": "## Pricing\n- Pro is $20 a month.\n"},
     passes={"MEMORY.md": "## Pricing (2025-05-20)\n- Pro is $20 a month.\n"},
     scan=_undated,
-    notes_per_file=1,
+    one_note_per_file=True,
 )

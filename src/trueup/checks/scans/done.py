@@ -171,5 +171,5 @@ DONE_WITHOUT_EVIDENCE = FileControl(
     flags={"LOG.md": "- 2025-05-30: Done: move billing to Stripe\n"},
     passes={"LOG.md": "- 2025-05-30: Done: move billing to Stripe (PR #12)\n"},
     scan=_without_evidence,
-    notes_per_file=1,
+    one_note_per_file=True,
 )

@@ -8,7 +8,7 @@ from ...client_facts import CLIENTS
 from ..controls import FileControl, Group, Hit, Level
 from ..documents import Document
 from ..references import Form, Reference, has_extension
-from ..resolving import is_anchored, missing, next_step, readings
+from ..resolving import found_at, is_anchored, last_seen, missing, next_step, readings
 from ..roles import MARKDOWN, Role
 from ..tree import Tree
 from ..workspace import Workspace, is_within
@@ -19,7 +19,7 @@ _PAGE_OF_GITHUB = re.compile(
 )
 ILLUSTRATION = re.compile(
     r"\b(?:e\.g\.|eg\b|for (?:example|instance)|such as|examples?\W{0,3}:|format\W{0,3}:|like\b)"
-    r"|例えば|例[:：]|例如|比如|示例",
+    r"|例えば|例[:：]|例如|比如|示例|예[:：]|예를 들어|예시|например",
     re.I,
 )
 
@@ -28,35 +28,66 @@ def _is_illustration(document: Document, reference: Reference) -> bool:
     return bool(ILLUSTRATION.search(document.prose[reference.line - 1][: reference.column][-80:]))
 
 
-def _names_a_file(tree: Tree, document: Document, link: Reference) -> bool:
-    """A link can also be a route of a web site, or a path on someone's machine."""
-    if _PAGE_OF_GITHUB.search(link.path):
-        return False
-    if link.target.startswith("/"):
-        return has_extension(link.path) and is_anchored(tree, document, link)
-    if has_extension(link.path):
-        return " " not in link.path or link.path.endswith(MARKDOWN)
-    page = posixpath.basename(link.path)
-    return is_anchored(tree, document, link) and not any(
-        tree.namesakes(f"{page}{ending}") for ending in (".md", ".mdx", ".html")
+def _is_page_of_a_site(tree: Tree, link: Reference) -> bool:
+    """`/guide`, `guide/` and `guide.html` are built from `guide.md`; `/a.png` is in `public/`."""
+    page = link.path.removesuffix(".html")
+    if link.target.startswith("/") and tree.has_ending(link.path[1:]):
+        return True
+    return any(tree.namesakes(f"{page}{end}") for end in (".md", ".mdx", ".rst")) or (
+        page == link.path and bool(tree.namesakes(f"{page}.html"))
     )
+
+
+def _level(tree: Tree, document: Document, link: Reference) -> Level | None:
+    """A link can also be a route of a web site, or a path on someone's machine."""
+    if _PAGE_OF_GITHUB.search(link.path) or _is_page_of_a_site(tree, link):
+        return None
+    if link.target.startswith("/"):
+        is_file = has_extension(link.path) and is_anchored(tree, document, link)
+    elif has_extension(link.path):
+        is_file = " " not in link.path or link.path.endswith(MARKDOWN)
+    else:
+        is_file = is_anchored(tree, document, link)
+    if is_file or last_seen(tree, document, link):
+        return Level.NOTE if _is_illustration(document, link) else Level.ERROR
+    return Level.NOTE if link.target.endswith("/") and link.target[0] != "/" else None
 
 
 def _dead_links(workspace: Workspace) -> Iterator[Hit]:
     tree = workspace.tree
-    links = (
+    links = [
         (document, link)
         for document in workspace.pages()
         for link in document.references
-        if link.form is Form.LINK and not (link.leads_row and document.is_index)
-    )
+        if link.form is Form.LINK
+    ]
     for document, link in missing(tree, links):
-        if _names_a_file(tree, document, link):
-            level = Level.NOTE if _is_illustration(document, link) else Level.ERROR
+        if not (link.leads_row and document.is_index) and (level := _level(tree, document, link)):
             advice = next_step(tree, link, "Correct the link or remove it.")
             problem = f"The link to {link.target} is dead."
             yield Hit(level, document.path, link.line, problem, advice)
+    yield from filter(None, (_astray(workspace, *each) for each in links))
     yield from _dead_wiki_links(workspace)
+
+
+def _astray(workspace: Workspace, document: Document, link: Reference) -> Hit | None:
+    """The file is there, but the link climbs too few folders or names a heading that is not."""
+    tree, climbs = workspace.tree, link.target.startswith("../")
+    if not (link.anchor or climbs) or not (path := found_at(tree, document, link)):
+        return None
+    if climbs and path in tree.files and path != readings(tree, document, link)[0]:
+        problem = f"The link to {link.target} is dead from this file's folder."
+        advice = f"Write {_from_folder_of(tree, document, path)}."
+        return Hit(Level.NOTE, document.path, link.line, problem, advice)
+    page = workspace.document(path) if link.anchor and path.endswith(MARKDOWN) else None
+    if page and page.text.strip() and link.anchor != "top" and not page.has_anchor(link.anchor):
+        problem = f"{path} has no heading for #{link.anchor}."
+        return Hit(Level.NOTE, document.path, link.line, problem, "Correct the link.")
+    return None
+
+
+def _from_folder_of(tree: Tree, document: Document, path: str) -> str:
+    return posixpath.relpath(tree.root / path, (tree.root / document.path).parent)
 
 
 def _dead_wiki_links(workspace: Workspace) -> Iterator[Hit]:
@@ -69,7 +100,7 @@ def _dead_wiki_links(workspace: Workspace) -> Iterator[Hit]:
             for document in workspace.pages()
             if is_within(document.path, folder)
             for link in document.references
-            if link.form is Form.WIKI
+            if link.form is Form.WIKI and not link.seems_made_up
         ]
         if not links:
             continue
@@ -108,15 +139,14 @@ def _is_import(tree: Tree, document: Document, mention: Reference) -> bool:
 
 
 def _from_the_wrong_folder(tree: Tree, document: Document, mention: Reference) -> Hit | None:
-    folder, name = posixpath.split(document.path)
-    own, *others = readings(tree, document, mention)
-    meant = next(filter(tree.exists, others), None)
-    if name not in _FOLLOW_IMPORTS or tree.exists(own) or not meant:
+    meant = found_at(tree, document, mention)
+    follows = posixpath.basename(document.path) in _FOLLOW_IMPORTS
+    if not (follows and meant) or meant == readings(tree, document, mention)[0]:
         return None
     # Within a sentence it still works as a mention.
     alone = document.prose[mention.line - 1].strip("-* ") == f"@{mention.target}"
     problem = f"@{mention.target} imports nothing: an import starts from its own file's folder."
-    advice = f"Write @{posixpath.relpath(tree.root / meant, tree.root / folder)}."
+    advice = f"Write @{_from_folder_of(tree, document, meant)}."
     return Hit(Level.ERROR if alone else Level.NOTE, document.path, mention.line, problem, advice)
 
 

@@ -13,17 +13,20 @@ _THROWAWAY = re.compile(
     r"|[:=] ?\W?(?:postgres|admin|root)(?![\w:])|pass(?:word)?123",
     re.I,
 )
+# Manuals show keys that count up, repeat a character or say what they are.
+_FROM_A_MANUAL = re.compile(r"EXAMPLE|1234567|abcdefg|abc123|0{12}")
 _KNOWN_BY_CONTEXT = ("a password", "a password in a URL", "a secret value")
 _LINES_AT_ONCE = 16
 
 
 def _secret_lines(lines: list[str]) -> Iterator[tuple[int, str]]:
+    """A key's header is judged with the line after it, which may be a placeholder."""
     for start in range(0, len(lines), _LINES_AT_ONCE):
-        batch = lines[start : start + _LINES_AT_ONCE]
+        batch = lines[start : start + _LINES_AT_ONCE + 1]
         if find_secret("\n".join(batch)):
-            for number, line in enumerate(batch, start + 1):
-                if kind := find_secret(line):
-                    yield number, kind
+            for place, line in enumerate(batch[:_LINES_AT_ONCE]):
+                if (kind := find_secret(line)) and find_secret("\n".join(batch[place : place + 2])):
+                    yield start + place + 1, kind
 
 
 def _secrets(workspace: Workspace) -> Iterator[Hit]:
@@ -31,7 +34,7 @@ def _secrets(workspace: Workspace) -> Iterator[Hit]:
         for number, kind in _secret_lines(document.lines):
             line = document.lines[number - 1]
             for_tests = kind in _KNOWN_BY_CONTEXT and _THROWAWAY.search(line)
-            if for_tests or document.path in workspace.tree.private:
+            if for_tests or _FROM_A_MANUAL.search(line) or document.path in workspace.tree.private:
                 problem = f"This line seems to hold {kind}, which a model is sent with the file."
                 advice = "If it is real, name the place where it is kept instead."
                 yield Hit(Level.NOTE, document.path, number, problem, advice)
