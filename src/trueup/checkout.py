@@ -12,6 +12,7 @@ from .git import Repository
 FOLDER = ".trueup"
 CONFIG = f"{FOLDER}/config.toml"
 JOURNAL = f"{FOLDER}/journal"
+BEFORE_RESTORE = "before-restore-"
 _LOCAL_STORE = f"{FOLDER}/local"
 
 
@@ -21,7 +22,8 @@ class Settings(msgspec.Struct, frozen=True):
     # The first of these that exists is the default branch.
     default_branches: tuple[str, ...] = ()
     untracked: bool = False
-    # The backups made so far, so that an erasure can reach them.
+    # The backups made so far, so that an erasure can reach them. Those that move with the
+    # project are relative to it.
     backups: tuple[str, ...] = ()
 
 
@@ -46,6 +48,7 @@ class Checkout:
             raise BadInput(f"There is no folder {start}. Give the path of the project.")
         for folder in (start, *start.parents):
             checkout = cls(folder)
+            checkout._require_whole()
             signs = (folder / CONFIG, checkout.store_folder / "log.db", folder / JOURNAL)
             if any(map(os.path.exists, signs)):
                 return checkout
@@ -69,6 +72,20 @@ class Checkout:
     def save(self, settings: Settings) -> None:
         replace_file(self._settings_file, msgspec.json.encode(settings))
 
+    def backups(self) -> list[Path]:
+        """With those that a restore left beside the store."""
+        noted = (self._home / path for path in self.settings().backups)
+        return [*noted, *sorted(self.store_folder.glob(f"{BEFORE_RESTORE}*"))]
+
+    def note_backup(self, file: Path) -> None:
+        home, beside = self._home, set(self.store_folder.glob(f"{BEFORE_RESTORE}*"))
+        paths = (
+            str(known.relative_to(home)) if known.is_relative_to(home) else str(known)
+            for known in dict.fromkeys((*self.backups(), file))
+            if known.exists() and known not in beside
+        )
+        self.save(msgspec.structs.replace(self.settings(), backups=tuple(paths)))
+
     def bring_store_into_git(self) -> None:
         """Move a store that was made before the folder became a repository."""
         local = self.root / _LOCAL_STORE
@@ -87,6 +104,20 @@ class Checkout:
         file = os.path.realpath(os.path.join(self.root, path))
         within = file.removeprefix(os.path.join(self.root, ""))
         return None if within == file or ".git" in within.split(os.sep) else Path(file)
+
+    def _require_whole(self) -> None:
+        """Git would refuse to add the journal, and the pages would be drawn with no config."""
+        repository, config = self.repository, self.root / CONFIG
+        if repository and not config.exists() and repository.leaves_out(self.prefix + CONFIG):
+            raise BadInput(
+                f"This sparse checkout leaves out the project's memory. In {repository.top}, run"
+                f" git sparse-checkout add '{self.prefix}{FOLDER}'"
+            )
+
+    @property
+    def _home(self) -> Path:
+        """The project's root, in the main worktree."""
+        return self.repository.common_dir.parent / self.prefix if self.repository else self.root
 
     @property
     def _settings_file(self) -> Path:

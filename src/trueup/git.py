@@ -53,6 +53,21 @@ class Repository:
         renames = self._renames("--branches") if self.refs("refs/heads") else []
         return next((now for old, now in renames if old == gone), None)
 
+    def created(self, branch: str) -> int:
+        """When the local branch was made, in seconds. 0 if its reflog does not say."""
+        try:
+            with open(f"{self.common_dir}/logs/{_HEADS}{branch}", "rb") as reflog:
+                old, *_, seconds, _ = reflog.readline().partition(b"\t")[0].split()
+            return 0 if old.strip(b"0") else int(seconds)
+        except (OSError, ValueError):
+            return 0
+
+    def leaves_out(self, path: str) -> bool:
+        """Whether a sparse checkout keeps this tracked file out of the work tree."""
+        if not (self.git_dir / "info/sparse-checkout").exists():
+            return False
+        return self.text("ls-files", "-t", "--", f":(literal){path}").startswith("S ")
+
     def worktrees(self) -> list[Path]:
         listing = self.text("worktree", "list", "--porcelain").splitlines()
         tops = (Path(x.removeprefix("worktree ")) for x in listing if x.startswith("worktree "))

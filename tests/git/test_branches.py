@@ -1,6 +1,7 @@
 """Worktrees, branches and merges in one repository."""
 
 import subprocess
+import time
 from datetime import timedelta
 
 import pytest
@@ -162,6 +163,61 @@ def test_a_renamed_branch_keeps_its_facts(repo, pushed):
     mine.record("price", "Pro is $30")
     assert list(mine.seen("price")) == ["Pro is $30"]
     assert not mine.queue("branch")
+
+
+def test_a_new_branch_does_not_inherit_the_facts_of_a_deleted_namesake(repo, monkeypatch):
+    repo.record("price", "Pro is $20")
+    repo.git("switch", "-qc", "fix")
+    repo.record("price", "Pro is free")
+    repo.ok("brief")
+    repo.git("switch", "-q", "main")
+    repo.git("branch", "-qD", "fix")
+    monkeypatch.setenv("GIT_COMMITTER_DATE", f"{int(time.time()) + 5} +0000")
+    repo.git("switch", "-qc", "fix")
+    assert repo.seen("price") == {"Pro is $20": [], "Pro is free": ["unmerged"]}
+    assert repo.ok("sync")["written"] == 0
+    assert len(repo.queue("branch")) == 1
+
+
+def test_a_branch_that_is_checked_out_anew_keeps_its_facts(repo, monkeypatch):
+    on_branch(repo, "fix", "price", "Pro is $25")
+    commit = repo.git("rev-parse", "fix")
+    repo.git("branch", "-qD", "fix")
+    monkeypatch.setenv("GIT_COMMITTER_DATE", f"{int(time.time()) + 5} +0000")
+    repo.git("switch", "-qc", "fix", commit)
+    assert repo.seen("price") == {"Pro is $25": []}
+
+
+def test_a_cherry_pick_lands_its_fact_and_the_earlier_versions(repo):
+    repo.git("switch", "-qc", "feature")
+    repo.record("tax", "Included")
+    repo.record("price", "Pro is $20")
+    repo.record("price", "Pro is $25")
+    repo.git("switch", "-q", "main")
+    repo.git("cherry-pick", "feature")
+    assert repo.seen("price") | repo.seen("tax") == {"Pro is $25": [], "Included": ["unmerged"]}
+    assert repo.clone("new").seen("price") == {"Pro is $25": []}
+    join(repo, "feature", "merge")
+    assert repo.seen("price") | repo.seen("tax") == {"Pro is $25": [], "Included": []}
+
+
+def test_a_revert_is_reported_once_and_sync_writes_the_file_again(repo):
+    on_branch(repo, "feature", "price", "Pro is $25")
+    join(repo, "feature", "squash")
+    (file,) = repo.journal()
+    repo.ok("brief")
+    repo.git("revert", "--no-edit", "HEAD")
+    (note,) = repo.ok("recall", "price")["notes"]
+    assert repo.path(file) in note and "revert" in note
+    assert not repo.ok("recall", "price")["notes"]
+    assert repo.ok("sync")["written"] == 1
+
+
+def test_an_undone_commit_whose_files_stay_is_not_reported(repo):
+    repo.record("price", "Pro is $25")
+    repo.ok("brief")
+    repo.git("reset", "-q", "HEAD~")
+    assert not repo.ok("recall", "price")["notes"]
 
 
 def test_a_detached_head_that_becomes_a_branch_keeps_its_facts(repo):

@@ -7,7 +7,11 @@ import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from msgspec.structs import replace
 from support import COMMAND
+
+from trueup.journal.lines import render
+from trueup.kernel import events
 
 
 def both_change(repo):
@@ -221,12 +225,54 @@ def test_a_project_can_be_moved(repo, at):
     assert moved.texts("price") == ["Pro is $25"]
 
 
-def test_a_deleted_log_is_rebuilt_from_the_journal(repo):
+def test_a_bare_repository_serves_its_worktrees(repo, at):
     repo.record("price", "Pro is $20")
-    repo.put("tax", "Prices include tax")
-    for file in repo.root.glob(".git/trueup/log.db*"):
-        file.unlink()
-    assert sorted(repo.texts("--in", "facts")) == ["Prices include tax", "Pro is $20"]
+    bare = repo.clone("shop.git", "--bare")
+    feature, main = bare.worktree("feature"), at("main")
+    bare.git("worktree", "add", "-q", main.root, "main")
+    feature.record("price", "Pro is $25")
+    assert main.seen("price") == {"Pro is $20": [], "Pro is $25": ["unmerged"]}
+    main.git("merge", "-q", "feature")
+    assert main.seen("price") == {"Pro is $25": []}
+
+
+def test_a_sparse_checkout_without_the_journal_is_told_what_to_add(repo):
+    repo.record("price", "Pro is $20")
+    clone = repo.clone("sparse", "--sparse")
+    for command in ("brief", "init", "remember tax Included --source README.md"):
+        result = clone.cli(*command.split())
+        assert result.code == 2 and "git sparse-checkout add '.trueup'" in result.err
+    clone.git("sparse-checkout", "add", ".trueup")
+    clone.record("tax", "Included")
+    assert sorted(clone.clone("new").texts("--in", "facts")) == ["Included", "Pro is $20"]
+
+
+@pytest.mark.parametrize("name", ["master", "stable"])
+def test_a_default_branch_that_is_renamed_on_the_remote_is_followed(repo, name):
+    mine = repo.clone("mine")
+    mine.ok("brief")
+    repo.git("branch", "-m", name)
+    repo.record("price", "Pro is $20")
+    mine.git("fetch", "-q", "--prune")
+    mine.git("switch", "-q", name)
+    if name == "stable":
+        mine.ok("brief")
+        mine.git("remote", "set-head", "origin", "--auto")
+    assert mine.seen("price") == {"Pro is $20": []}
+    mine.put("tax", "Prices include tax")
+    assert "Prices include tax" in mine.read("MEMORY.md")
+
+
+def test_a_long_first_intake_shows_progress_on_a_terminal_only(repo):
+    repo.put("price", "Pro is $20")
+    first = events.decode(repo.journal()[0].read_bytes())
+    more = (
+        replace(first, seq=n, address=f"decisions/project/d{n}", id="") for n in range(2, 10_100)
+    )
+    repo.write(".trueup/journal/more.jsonl", render(events.sealed(e, b"0") for e in more).decode())
+    repo.commit()
+    assert "Reading the journal" in repo.clone("seen").terminal("recall", "price").out
+    assert repo.clone("piped").process("recall", "price").err == ""
 
 
 def test_untracked_mode_leaves_nothing_to_commit(at):
@@ -241,6 +287,19 @@ def test_untracked_mode_leaves_nothing_to_commit(at):
     repo.git("clean", "-fdxq")
     assert repo.seen("price") == other.seen("price") == {"Pro is $20": []}
     assert not other.status()
+
+
+def test_untracked_mode_leaves_a_tracked_page_and_client_files_alone(at):
+    repo = type(at("theirs")).new(at("theirs").root, init=False)
+    for name in ("MEMORY.md", "CLAUDE.md", "AGENTS.md", ".gitignore"):
+        repo.write(name, "# The team's own\n")
+    repo.write(".claude/settings.json", "{}\n")
+    repo.commit()
+    repo.ok("init", "--untracked")
+    repo.put("price", "Pro is $20")
+    repo.ok("init")
+    repo.ok("sync")
+    assert (repo.status(), repo.texts("price")) == ("", ["Pro is $20"])
 
 
 def test_no_hook_driver_or_git_setting_is_installed(at):

@@ -1,7 +1,9 @@
 """Erasing, and backups."""
 
 import json
+import os
 import stat
+import subprocess
 
 import pytest
 
@@ -35,6 +37,77 @@ def test_erased_text_is_in_no_file_of_the_store_or_checkout(repo, memory):
     clone = repo.clone("new")
     assert clone.texts("--in", "facts") == ["Included"]
     assert clone.ok("verify")["ok"] and not clone.held()
+
+
+def test_erased_text_leaves_session_records_remarks_and_the_past(repo, memory):
+    repo.put("tax", "Included")
+    repo.put("vault", FIRST)
+    memory.contradiction("vault", "tax", "They differ")
+    repo.put("vault", SECOND)
+    memory.remember("scratch/hint", f"Note: {FIRST}", context=memory.brief().context)
+    memory.brief(f"check that {SECOND}")
+    bystander = memory.recall("tax").context
+    repo.cli("check")
+    repo.process("hook", "claude", "SessionStart", stdin='{"session_id": "a", "source": "startup"}')
+    assert repo.texts("vault", "--at", "2") == [FIRST]
+    repo.person("erase", "vault")
+    assert traces(repo) == []
+    assert memory.recall("tax", context=bystander).ok
+    assert repo.ok("verify")["ok"]
+
+
+def test_erase_names_an_entry_whose_reason_quotes_the_text(repo, memory):
+    repo.put("tax", "Included")
+    repo.put("vault", FIRST)
+    memory.contradiction("vault", "tax", f"It says: {FIRST}")
+    assert repo.person("erase", "vault").entries == ["facts/project/tax"]
+
+
+@pytest.mark.parametrize("promoted", [False, True])
+def test_erased_text_leaves_the_copies_of_a_shadow_run(repo, promoted):
+    # An imported entry's key, which stays, is made of its first words.
+    text = f"Whoever opens the shop early each morning should know this much: {FIRST}"
+    repo.write("NOTES.md", f"# Notes\n\n- {text}\n- Prices include tax everywhere\n")
+    repo.commit()
+    repo.ok("import", "NOTES.md")
+    repo.ok("shadow", "diff", "NOTES.md")
+    if promoted:
+        assert repo.terminal("shadow", "promote", "NOTES.md", typed="y\n").code == 0
+    (entry,) = repo.ok("recall", "zanzibarx")["entries"]
+    erased = repo.person("erase", entry["address"])
+    assert erased.files == ([] if promoted else ["NOTES.md"])
+    assert traces(repo) == [repo.root / path for path in erased.files]
+
+
+def leave_drafts(repo, process):
+    folders = ("", ".trueup/journal/2020-01/", ".git/trueup/views/page/")
+    drafts = [f"{folder}.MEMORY.md.{process}.trueup-tmp" for folder in folders]
+    for draft in drafts:
+        repo.write(draft, FIRST)
+    return {repo.root / draft for draft in drafts}
+
+
+@pytest.mark.parametrize("command", ["sync", "erase"])
+def test_the_drafts_of_a_killed_write_are_ignored_and_swept(repo, command):
+    repo.record("vault", FIRST)
+    ended = subprocess.Popen(["true"])
+    ended.wait()
+    leave_drafts(repo, ended.pid)
+    under_way = leave_drafts(repo, os.getppid())
+    status = repo.status()
+    repo.ok("sync") if command == "sync" else repo.person("erase", "vault")
+    assert set(repo.root.rglob("*.trueup-tmp")) == under_way
+    assert not status
+
+
+def test_erase_reaches_the_backups_of_a_project_that_has_moved(repo, at):
+    repo.put("vault", FIRST)
+    repo.ok("backup", "kept.jsonl")
+    repo.person("restore", repo.root / "kept.jsonl")
+    moved = at("moved")
+    repo.root.rename(moved.root)
+    assert moved.person("erase", "vault").files == []
+    assert traces(moved) == []
 
 
 def test_only_a_person_who_says_yes_erases(repo):

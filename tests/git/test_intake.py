@@ -121,6 +121,14 @@ def test_a_bad_line_is_reported_with_file_and_line_and_the_rest_loads(repo, spoi
     assert repo.clone("newer").seen("price") == {"Pro is $20": []}
 
 
+def test_a_line_that_is_deleted_and_committed_is_written_again(repo, memory):
+    memory.remember_all([Write("tax", "Included", "a.md"), Write("price", "Pro is $20", "a.md")])
+    (file,) = repo.journal()
+    file.write_bytes(file.read_bytes().splitlines()[0])
+    repo.commit()
+    assert [repo.ok("sync")["written"] for _ in range(2)] == [1, 0]
+
+
 def test_a_finding_goes_when_its_file_does(repo):
     repo.write(".trueup/journal/broken.jsonl", "{")
     repo.commit()

@@ -8,8 +8,8 @@ import msgspec
 
 from ..checkout import Checkout
 from ..kernel.entry import one_line
-from ..project.sync import Report, set_store_aside
-from ..store.sqlite import Damaged
+from ..project.rebuilding import doubt_store, sync_or_rebuild
+from ..project.sync import Report
 from .common import open_project
 from .output import Printer, counted, json_option, styled
 
@@ -22,23 +22,16 @@ def sync(printer: Printer, check: bool) -> int:
     """Bring the journal and every page up to date.
 
     It takes in this checkout's journal, writes again what is missing from it, and rewrites the
-    pages, on any branch. Writes do most of this by themselves.
+    pages, on any branch. Writes do most of this by themselves. A damaged store is rebuilt.
 
     \b
     Example:
       trueup sync --check
     """
-    try:
-        report = open_project().sync(check=check)
-    except Damaged:
-        if check:
-            raise
-        aside = set_store_aside(Checkout.find(Path.cwd()))
-        report = open_project().sync()
-        report.notes.append(
-            f"The store was damaged, and is rebuilt from the journal. That has no readings, output,"
-            f" private domains or other checkouts' unmerged writes. The old files are in {aside}."
-        )
+    if check:
+        report = open_project().sync(check=True)
+    else:
+        report = sync_or_rebuild(Checkout.find(Path.cwd()), open_project)
     printer.result({"ok": report.ok, **msgspec.structs.asdict(report)}, _lines(report, check))
     return 0 if report.ok else 1
 
@@ -53,8 +46,12 @@ def verify(printer: Printer) -> int:
     Example:
       trueup verify
     """
-    events, faults = open_project().verify()
-    verdict = "The log is not whole. Restore a backup." if faults else "The log is whole."
+    project, verdict = open_project(), "The log is whole."
+    events, faults = project.verify()
+    if faults:
+        rebuildable = doubt_store(project.workspace.checkout)
+        advice = "Run trueup sync to rebuild it, or restore" if rebuildable else "Restore"
+        verdict = f"The log is not whole. {advice} a backup."
     lines = [*map(one_line, faults), f"{counted(events, 'event')} checked. {verdict}"]
     printer.result({"ok": not faults, "events": events, "faults": faults}, lines)
     return 1 if faults else 0

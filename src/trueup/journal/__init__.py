@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from ..checkout import Checkout
+from ..checkout import JOURNAL, Checkout
 from ..memory import Memory
 from ..memory.intake import Held, Watch
 from ..memory.ledger import Ledger
@@ -32,6 +32,18 @@ class Journal:
         look = self._incoming.catch_up(self.watch, self.held)
         return look.branch, look.lane
 
+    def report_removed(self) -> list[str]:
+        """Said once: whoever reverts a commit expects what it recorded to go too."""
+        names, self._incoming.removed = self._incoming.removed, []
+        if not names:
+            return []
+        more = f" and {len(names) - 1:,} more" if names[1:] else ""
+        return [
+            f"The default branch has lost {JOURNAL}/{names[0]}{more}, as after a revert or a"
+            " force-push. What was recorded there stays in memory, and trueup sync writes it"
+            " again. Retire what no longer holds."
+        ]
+
     def look_again(self) -> None:
         """After the default branch was set anew, or the store replaced."""
         self._incoming.look_again()
@@ -41,8 +53,7 @@ class Journal:
         branch, lane = self.catch_up()
         taken, changes = self._incoming.take_everything(self.watch, self.held)
         with self._memory.reading() as ledger:
-            if changes.damaged or changes.deleted:
-                self._committed.doubt()
+            self._committed.doubt(self.folder.ids_in(changes.deleted))
             rows = self._committed.lacks(ledger, self.folder, disregarding=changes.deleted)
             return Mended(taken, missing.write(ledger, self.folder, rows, branch, lane))
 

@@ -1,6 +1,6 @@
 """The journal that is committed on the default branch, read from git's objects."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
 from ..checkout import JOURNAL, Checkout
@@ -79,17 +79,22 @@ class Committed:
         noted = self._notes.all(_UNLANDED)
         rows = log.by_id(list(noted))
         rows |= {r.event.id: r for r in log.after(self._checked()) if travels(r.event, anywhere)}
-        names = folder.names_of(list(rows))
-        intact = self.among([name for some in names.values() for name in some]) - set(disregarding)
-        rows = {i: row for i, row in rows.items() if intact.isdisjoint(names.get(i, ()))}
+        rows = {i: rows[i] for i in self.lacking(list(rows), folder, disregarding)}
         self._notes.forget(_UNLANDED, [i for i in noted if i not in rows])
         self._notes.put(_UNLANDED, {i: "" for i in rows if i not in noted})
         self._notes.put(_CHECKED, {"": str(ledger.tip.pos)})
         return list(rows.values())
 
-    def doubt(self) -> None:
-        """Have `lacks` go through the whole log again."""
-        self._notes.forget(_CHECKED, [""])
+    def lacking(
+        self, ids: Sequence[str], folder: Folder, disregarding: Collection[str] = ()
+    ) -> list[str]:
+        names = folder.names_of(ids)
+        intact = self.among([name for some in names.values() for name in some]) - set(disregarding)
+        return [i for i in ids if intact.isdisjoint(names.get(i, ()))]
+
+    def doubt(self, ids: Iterable[str]) -> None:
+        """Have `lacks` look at these events again."""
+        self._notes.put(_UNLANDED, dict.fromkeys(ids, ""))
 
     def start_over(self) -> None:
         for topic in (_TREES, _FILES, _CHECKED):
@@ -104,7 +109,5 @@ class Committed:
         """Those of the names that no trusted ref has any more."""
         for tree in set(filter(None, trees.values())) if names else ():
             names = names - repository.tree_changes("", tree).keys()
-        if names:
-            self._notes.forget(_FILES, list(names))
-            self.doubt()
+        self._notes.forget(_FILES, list(names))
         return names

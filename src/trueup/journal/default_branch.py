@@ -36,6 +36,9 @@ def resolve(repository: Repository, names: tuple[str, ...]) -> tuple[str, list[s
         local = f"refs/heads/{name}"
         if local not in refs and (renamed := repository.new_name(name)):
             return resolve(repository, (renamed,))
+        pruned = refs.get(local) == f"{_ORIGIN}{name}" and f"{_ORIGIN}{name}" not in refs
+        if pruned and (renamed := _on_origin(repository)):
+            return renamed, refs_of(renamed)
         if not refs.keys().isdisjoint(refs_of(name)):
             # The branch that it tracks is the same branch, whatever the remote is called.
             upstream = refs.get(local, "")
@@ -62,5 +65,12 @@ def recorded(checkout: Checkout, repository: Repository) -> tuple[str, list[str]
     if names != settings.default_branches:
         with suppress(OSError):  # The store may be read-only.
             checkout.save(replace(settings, default_branches=names))
-    watched = (*(ref for name in names for ref in refs_of(name)), *trusted)
+    watched = (*(ref for name in names for ref in refs_of(name)), *trusted, f"{_ORIGIN}HEAD")
     return default, trusted, list(dict.fromkeys(watched))
+
+
+def _on_origin(repository: Repository) -> str | None:
+    """The default branch there, once the one that was recorded has been renamed or deleted."""
+    refs = repository.refs(*(f"{_ORIGIN}{name}" for name in ("HEAD", *_USUAL)))
+    usual = (ref for name in _USUAL if (ref := f"{_ORIGIN}{name}") in refs)
+    return (refs.get(f"{_ORIGIN}HEAD") or next(usual, "")).removeprefix(_ORIGIN) or None

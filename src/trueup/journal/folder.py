@@ -2,14 +2,14 @@
 
 import os
 from codecs import BOM_UTF8
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
 from ..checkout import JOURNAL, Checkout
 from ..errors import BadInput, NewerFormat
 from ..files import replace_file, signature
-from ..kernel.events import Event, in_order, is_intact
+from ..kernel.events import Event, in_order
 from ..kernel.heads import MAINLINE, lanes_now
 from ..kernel.people import Arrival
 from ..kernel.travel import travels
@@ -18,19 +18,17 @@ from ..memory.ledger import Ledger
 from ..store import Store
 from . import lines
 
-# The names of the files that hold each event, in any checkout or commit.
+# Both ways: each event's files and each file's events, in any checkout or commit.
 _FILED = "filed"
 _EVENTS_PER_FILE = 500
 
 
 class Changes(NamedTuple):
-    lines: list[Line]
+    files: dict[str, list[Line]]
     # Those that no longer differ from the default branch's are among these.
     gone: list[str]
     # Git tracks these, and the work tree lacks them.
     deleted: set[str]
-    # A file no longer holds an event that it once did.
-    damaged: bool
 
 
 class Folder:
@@ -54,7 +52,7 @@ class Folder:
             some = ordered[start : start + _EVENTS_PER_FILE]
             name = f"{ledger.now:%Y-%m/%dT%H%M%SZ}-{ledger.entropy().hex()[:10]}{lines.SUFFIX}"
             self._replace(name, lines.render(some))
-            self.note_filed([(name, [event.id for event in some])])
+            self.note_filed({name: [event.id for event in some]})
         return len(ordered)
 
     def lacking(self, ids: Sequence[str]) -> list[str]:
@@ -62,27 +60,36 @@ class Folder:
         return [i for i in ids if not any(map(self._exists, names.get(i, ())))]
 
     def names_of(self, ids: Sequence[str]) -> dict[str, list[str]]:
-        return {i: names.split("\n") for i, names in self._notes.some(_FILED, ids).items() if names}
+        return self._filed(ids)
+
+    def ids_in(self, names: Iterable[str]) -> list[str]:
+        return [i for ids in self._filed(list(names)).values() for i in ids]
 
     def holding(self, ids: Sequence[str]) -> list[str]:
         """The names of the files here that are known to hold any of these."""
         names = {name for some in self.names_of(ids).values() for name in some}
         return sorted(filter(self._exists, names))
 
-    def note_filed(self, files: Sequence[tuple[str, Sequence[str]]]) -> None:
-        names = self.names_of([i for _, ids in files for i in ids])
-        for name, ids in files:
+    def note_filed(self, files: Mapping[str, Sequence[str]]) -> list[str]:
+        """Note that each holds these events and no others. Returns those that one has lost."""
+        before = self._filed(list(files))
+        files = {name: ids for name, ids in files.items() if ids != before.get(name, [])}
+        lost = [(n, i) for n in files for i in set(before.get(n, ())).difference(files[n])]
+        names = self._filed([*(i for ids in files.values() for i in ids), *(i for _, i in lost)])
+        for name, event_id in lost:
+            names[event_id] = [other for other in names.get(event_id, ()) if other != name]
+        for name, ids in files.items():
             for event_id in ids:
                 if name not in names.setdefault(event_id, []):
                     names[event_id].append(name)
-        self._notes.put(_FILED, {i: "\n".join(some) for i, some in names.items()})
+        self._notes.put(_FILED, {key: "\n".join(some) for key, some in {**names, **files}.items()})
+        return [event_id for _, event_id in lost]
 
     def names(self) -> list[str]:
-        found: list[str] = []
-        for folder, _, files in os.walk(self._path):
-            within = f"{folder}/"[len(self._path) + 1 :].replace(os.sep, "/")
-            found += (within + file for file in files if file.endswith(lines.SUFFIX))
-        return sorted(found)
+        return self._ending(lines.SUFFIX)
+
+    def drafts(self) -> list[str]:
+        return self._ending(".trueup-tmp")
 
     def tracked(self, state: str) -> set[str]:
         """The names that `git ls-files` lists with this option."""
@@ -95,23 +102,18 @@ class Folder:
     def read_changes(self, trusted: Sequence[str], again: Collection[str] = ()) -> Changes:
         """Read each file that is new, changed or wanted `again`, unless a trusted ref has it so."""
         before, again = self._notes.all(self._seen), set(again)
-        names, modified = self._unlike(trusted)
-        marks = {name: signature(f"{self._path}/{name}") for name in names}
+        marks = {name: signature(f"{self._path}/{name}") for name in self._unlike(trusted)}
         now = {name: mark for name, mark in marks.items() if mark}
         changed = {n: mark for n, mark in now.items() if before.get(n) != mark or n in again}
         read = {name: lines.parse(f"{JOURNAL}/{name}", self._content(name)) for name in changed}
-        sound = {n: ids_in(x for x in read[n] if x.event and is_intact(x.event)) for n in read}
-        faulty = {name for name, ids in sound.items() if read[name][len(ids) :]}
-        known = before.keys() | faulty | modified
-        doubted = {name: set(sound[name]) for name in read if name in known}
-        self.note_filed(list(sound.items()))
         gone = [name for name in before if name not in now]
         self._notes.forget(self._seen, gone)
-        # A faulty file is read and reported until it is mended.
-        self._notes.put(self._seen, changed | dict.fromkeys(faulty, ""))
-        found = [line for some in read.values() for line in some]
-        deleted = self.tracked("--deleted") if len(now) < len(marks) else set()
-        return Changes(found, gone, deleted, bool(doubted) and self._unfile(doubted))
+        self._notes.put(self._seen, changed)
+        return Changes(read, gone, self.tracked("--deleted") if len(now) < len(marks) else set())
+
+    def read_again(self, names: Iterable[str]) -> None:
+        """At the next look, though they do not change."""
+        self._notes.put(self._seen, dict.fromkeys(names, ""))
 
     def start_over(self) -> None:
         self._notes.forget(self._seen, list(self._notes.all(self._seen)))
@@ -134,32 +136,28 @@ class Folder:
             if (after_all := b"".join(kept)) != content:
                 self._replace(name, after_all)
 
-    def _unlike(self, refs: Sequence[str]) -> tuple[list[str], set[str]]:
-        """The files that may differ from those of the first ref, and those that both have."""
+    def _ending(self, suffix: str) -> list[str]:
+        found: list[str] = []
+        for folder, _, files in os.walk(self._path):
+            within = f"{folder}/"[len(self._path) + 1 :].replace(os.sep, "/")
+            found += (within + file for file in files if file.endswith(suffix))
+        return sorted(found)
+
+    def _unlike(self, refs: Sequence[str]) -> list[str]:
+        """The files that may differ from those of the first ref."""
         repository, folder = self._checkout.repository, f"{self._checkout.prefix}{JOURNAL}/"
         commit = next(filter(None, repository.object_ids(refs)), "") if repository else ""
         if not (repository and commit):
-            return self.names(), set()
-        options = "-z", "--name-status", commit, "--", f":(literal){folder}"
-        fields = repository.text("diff-index", *options).split("\0")
-        states = {
-            p.removeprefix(folder): s for s, p in zip(fields[::2], fields[1::2], strict=False)
-        }
-        names = sorted(
-            n for n in states.keys() | self.tracked("--others") if n.endswith(lines.SUFFIX)
-        )
-        return names, {name for name, state in states.items() if state == "M"}
+            return self.names()
+        options = "-z", "--name-only", commit, "--", f":(literal){folder}"
+        paths = repository.text("diff-index", *options).split("\0")
+        names = {path.removeprefix(folder) for path in paths} | self.tracked("--others")
+        return sorted(name for name in names if name.endswith(lines.SUFFIX))
 
-    def _unfile(self, holds: dict[str, set[str]]) -> bool:
-        """Note that these files hold no events but these. Returns whether that is news."""
-        corrected = {}
-        for event_id, noted in self._notes.all(_FILED).items():
-            names = noted.split("\n")
-            kept = [name for name in names if name not in holds or event_id in holds[name]]
-            if kept != names:
-                corrected[event_id] = "\n".join(kept)
-        self._notes.put(_FILED, corrected)
-        return bool(corrected)
+    def _filed(self, keys: Sequence[str]) -> dict[str, list[str]]:
+        return {
+            key: some.split("\n") for key, some in self._notes.some(_FILED, keys).items() if some
+        }
 
     def _goes(self, ledger: Ledger, event: Event) -> bool:
         # An erasure must follow its text wherever that went, even from a domain made private since.
@@ -185,10 +183,6 @@ class Folder:
             self._notes.put(self._seen, {name: signature(file)})
         else:
             file.unlink()
-
-
-def ids_in(some: Iterable[Line]) -> list[str]:
-    return [line.event.id for line in some if line.event]
 
 
 def belonging(ledger: Ledger, arrivals: Sequence[Arrival], lane: str) -> list[Arrival]:

@@ -1,7 +1,7 @@
 """Which journal files are taken in, when, and into which lane."""
 
 import gc
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 
 import msgspec
@@ -9,12 +9,12 @@ import msgspec
 from ..checkout import JOURNAL, Checkout
 from ..git import Repository
 from ..kernel.events import Event
-from ..kernel.heads import DROPPED, MAINLINE
-from ..kernel.scopes import Access
+from ..kernel.heads import MAINLINE
 from ..memory import Memory
 from ..memory.intake import (
     Held,
     Intake,
+    Line,
     Watch,
     carry,
     forget_files,
@@ -23,10 +23,9 @@ from ..memory.intake import (
     take_in,
 )
 from ..memory.ledger import Ledger
-from ..memory.reader import Reader
-from . import default_branch, lines
+from . import branches, default_branch, lines
 from .committed import Committed
-from .folder import Changes, Folder, ids_in
+from .folder import Changes, Folder
 
 # Notes the last look from each checkout.
 _LOOKED = "looked"
@@ -54,6 +53,8 @@ class Incoming:
         self._folder, self._committed = folder, committed
         self._key = str(checkout.root)
         self._look: Look | None = None
+        # Files that the default branch has lost, and whose events no other has.
+        self.removed: list[str] = []
 
     def catch_up(self, watch: Watch, held: list[Held]) -> Look:
         """Lines that are newly held back are added to `held`."""
@@ -81,13 +82,13 @@ class Incoming:
             changes = self._folder.read_changes(look.trusted, _held_names(ledger))
             intakes.append(self._take_changes(ledger, look, changes, watch, trusted=not repository))
             if repository:
-                self._follow_rename(ledger, repository, look.lane)
+                branches.follow(ledger, repository, self._folder, look.lane)
         held += (line for intake in intakes for line in intake.held)
         return sum(intake.taken for intake in intakes), changes
 
     def _holds(self, look: Look, branch: str) -> bool:
         repository = self._checkout.repository
-        fingerprint = repository.fingerprint(look.watched) if repository else ""
+        fingerprint = _fingerprint(repository, look.watched, branch) if repository else ""
         return (look.branch, look.fingerprint) == (branch, fingerprint)
 
     def _noted_look(self) -> Look | None:
@@ -100,7 +101,9 @@ class Incoming:
         repository, look = self._checkout.repository, Look()
         if repository:
             default, trusted, watched = default_branch.recorded(self._checkout, repository)
-            look = Look(branch, default, trusted, watched, repository.fingerprint(watched))
+            look = Look(
+                branch, default, trusted, watched, _fingerprint(repository, watched, branch)
+            )
         if self._memory.read_only:
             return look
         with self._memory.writing() as ledger, _collector_paused():
@@ -111,7 +114,7 @@ class Incoming:
                 changes = self._folder.read_changes(look.trusted)
                 held += self._take_changes(ledger, look, changes, watch, trusted=True).held
             elif repository:
-                self._follow_rename(ledger, repository, look.lane)
+                branches.follow(ledger, repository, self._folder, look.lane)
             noted = f"{ledger.tip.pos} {msgspec.json.encode(look).decode()}"
             self._notes.put(_LOOKED, {self._key: noted})
         return look
@@ -136,7 +139,11 @@ class Incoming:
         with self._committed.landing(ledger):
             intake = take_in(ledger, found, lambda _: MAINLINE, trusted=True, watch=watch)
             carry(ledger, intake.known, MAINLINE, stays=lambda _: False)
-        self._folder.note_filed([(name, ids_in(some)) for name, some in read])
+        self._note_filed(dict(read), intake)
+        if orphans := self._committed.lacking(self._folder.ids_in(gone), self._folder):
+            self._committed.doubt(orphans)
+            names = self._folder.names_of(self._folder.lacking(orphans)).values()
+            self.removed += sorted(gone.intersection(name for some in names for name in some))
         return intake
 
     def _take_changes(
@@ -154,27 +161,32 @@ class Incoming:
 
         gone = set(changes.gone) - self._committed.among(changes.gone)
         forget_files(ledger, (f"{JOURNAL}/{name}" for name in gone))
-        return take_in(ledger, changes.lines, lane_of, trusted=trusted, watch=watch)
+        found = [line for some in changes.files.values() for line in some]
+        intake = take_in(ledger, found, lane_of, trusted=trusted, watch=watch)
+        self._note_filed(changes.files, intake)
+        # A faulty file is reported until it is mended.
+        self._folder.read_again(_name(where.rpartition(":")[0]) for where in intake.faulty)
+        return intake
 
-    def _follow_rename(self, ledger: Ledger, repository: Repository, lane: str) -> None:
-        """A branch keeps the facts of its former names, and of gone branches whose files it has."""
-        states = Reader(ledger, Access(), lane).marked("branched").states if lane else ()
-        if not states:
-            return
-        former, branches = repository.former_names(lane), repository.branches() | {DROPPED}
+    def _note_filed(self, files: Mapping[str, list[Line]], intake: Intake) -> None:
+        sound = {
+            name: [line.event.id for line in some if line.event and line.where not in intake.faulty]
+            for name, some in files.items()
+        }
+        self._committed.doubt(self._folder.note_filed(sound))
 
-        def ids_where(lanes: set[str]) -> list[str]:
-            at = [s.address for s in states if any(head.lane in lanes for head in s.unmerged)]
-            return [r.event.id for rows in ledger.store.log.histories(at).values() for r in rows]
 
-        carry(ledger, ids_where(former), lane, stays=lambda other: other not in former)
-        ids = ids_where({head.lane for state in states for head in state.unmerged} - branches)
-        carry(ledger, set(ids) - set(self._folder.lacking(ids)), lane, branches.__contains__)
+def _fingerprint(repository: Repository, refs: list[str], branch: str) -> str:
+    return f"{repository.fingerprint(refs)},{repository.created(branch)}"
+
+
+def _name(path: str) -> str:
+    return path.removeprefix(f"{JOURNAL}/")
 
 
 def _held_names(ledger: Ledger) -> list[str]:
     """What a line was held for may have arrived since, so these files are read again."""
-    return [path.removeprefix(f"{JOURNAL}/") for path in held_files(ledger)]
+    return [_name(path) for path in held_files(ledger)]
 
 
 @contextmanager

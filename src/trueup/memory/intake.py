@@ -45,6 +45,8 @@ class Intake(NamedTuple):
     held: list[Held]
     # The ids of the sound lines that the log had already.
     known: set[str]
+    # Where the lines are that hold no sound event.
+    faulty: set[str]
 
 
 Watch = Callable[[Sequence[Sequence[Arrival]]], Iterable[Sequence[Arrival]]]
@@ -78,7 +80,7 @@ def take_in(
     for address in {event.address for event, _ in arrivals if event.kind == "erase"}:
         forget_held(ledger, address)
     news = _keep_held(ledger, [line.where for line in lines], held + waiting)
-    return Intake(len(arrivals), news, met_again)
+    return Intake(len(arrivals), news, met_again, {line.where for line in held})
 
 
 def carry(ledger: Ledger, ids: Collection[str], lane: str, stays: Callable[[str], bool]) -> None:

@@ -6,8 +6,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from msgspec.structs import replace
-
+from ..checkout import BEFORE_RESTORE
 from ..errors import BadInput, NewerFormat
 from ..files import replace_file
 from ..git import Repository
@@ -44,7 +43,7 @@ def restore(workspace: Workspace, arrivals: list[Arrival], why: str) -> Path:
         with memory.writing() as ledger:
             require_person(caller, action)
             stamp = f"{ledger.now:%Y%m%dt%H%M%Sz}-{ledger.entropy().hex()[:4]}"
-            before = workspace.checkout.store_folder / f"before-restore-{stamp}.jsonl"
+            before = workspace.checkout.store_folder / f"{BEFORE_RESTORE}{stamp}.jsonl"
             _write(workspace, ledger, before)
             _empty_views(workspace, ledger, caller.lane)
             backups.restore(ledger, arrivals)
@@ -71,13 +70,13 @@ def restore(workspace: Workspace, arrivals: list[Arrival], why: str) -> Path:
 def strip_erased(workspace: Workspace, ledger: Ledger) -> list[str]:
     """Rewrite the backups made from this store. Returns those that could not be."""
     failed = []
-    for path in workspace.checkout.settings().backups:
+    for file in workspace.checkout.backups():
         try:
-            content = Path(path).read_bytes()
+            content = file.read_bytes()
             if (after := backups.without_erased(content, ledger)) != content:
-                _put(Path(path), [after])
+                _put(file, [after])
         except (OSError, BadInput, NewerFormat):
-            failed.append(path)
+            failed.append(str(file))
     return failed
 
 
@@ -87,9 +86,7 @@ def _write(workspace: Workspace, ledger: Ledger, file: Path) -> None:
     # With a read-only store, git's folder is read-only too.
     if not workspace.memory.store.database.read_only:
         _hide_from_git(checkout.repository, file)
-        settings = checkout.settings()
-        known = (path for path in (*settings.backups, str(file)) if os.path.exists(path))
-        checkout.save(replace(settings, backups=tuple(dict.fromkeys(known))))
+        checkout.note_backup(file)
 
 
 def _put(file: Path, content: Iterable[bytes]) -> None:

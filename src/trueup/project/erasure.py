@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from mmap import ACCESS_READ, mmap
 from pathlib import Path
@@ -14,10 +14,12 @@ from ..checkout import JOURNAL
 from ..errors import BadInput
 from ..git import Repository
 from ..kernel.address import parse_address
+from ..kernel.events import Body
 from ..kernel.people import Desk
 from ..memory.intake import forget_held
 from ..memory.ledger import UNSCRUBBED, Ledger
-from . import backups
+from ..store.quoting import forget_quotes
+from . import backups, drafts
 from .workspace import Workspace
 
 # A shorter text could stand anywhere by chance.
@@ -43,16 +45,16 @@ def erase(workspace: Workspace, address: str, why: str) -> Erased:
         if not history:
             raise BadInput(f"There is no {address} in the log. Find its address with recall.")
         texts = {r.event.id: r.event.said.text for r in history if r.event.kind == "write"}
-        if any(texts.values()):
+        if any(row.event.body and row.event.kind != "erase" for row in history):
             desk.erase(address, ledger.store.heads.of([address]).get(address, ()))
         ledger.erased.add(address)
         forget_held(ledger, address)
+        forget_quotes(ledger.store.database, _telling(texts.values()))
         return texts
 
     with workspace.call() as (caller, _):
         texts = workspace.memory.decide(caller, "erase", why, act)
-        lines = {line for text in texts.values() for line in text.split("\n")}
-        telling = {line for line in lines if len(line) >= _DISTINCTIVE}
+        telling = _telling(texts.values())
         workspace.writer.purge(workspace.views, lambda line: f"`{address}@" in line)
         # A person's own lines in a view are theirs to remove, but the backups are ours.
         workspace.writer.purge((), lambda line: any(text in line for text in telling))
@@ -67,7 +69,7 @@ def erase(workspace: Workspace, address: str, why: str) -> Erased:
         entries = {
             row.event.address
             for row in ledger.store.log.after()
-            if any(text in row.event.said.text for text in telling)
+            if row.event.body and _quotes(row.event.body, telling)
         }
     files = dict.fromkeys((*unreached, *_files_holding(workspace, telling, address, ours)))
     commits, staged = _in_git(workspace, address, ours)
@@ -86,6 +88,7 @@ def scrub(workspace: Workspace) -> None:
     memory.store.database.scrub()
     with memory.reading() as ledger:
         backups.strip_erased(workspace, ledger)
+        drafts.sweep(workspace, workspace.views_under(ledger.policy))
         ledger.store.notes.forget(UNSCRUBBED, list(addresses))
 
 
@@ -95,6 +98,15 @@ def finish_erasures(workspace: Workspace) -> None:
         workspace.memory.erased |= ledger.store.notes.all(UNSCRUBBED).keys()
         if workspace.journal:
             workspace.journal.strip_erased(ledger)
+
+
+def _telling(texts: Iterable[str]) -> set[str]:
+    return {line for text in texts for line in text.split("\n") if len(line) >= _DISTINCTIVE}
+
+
+def _quotes(body: Body, texts: Collection[str]) -> bool:
+    said = "\n".join(msgspec.structs.astuple(body))
+    return any(text in said for text in texts)
 
 
 def _marks(address: str) -> tuple[str, str]:

@@ -1,20 +1,16 @@
 """Bringing a checkout's files up to date with the log, or saying how they are not."""
 
-import time
 from collections.abc import Iterable, Iterator
 from difflib import unified_diff
-from pathlib import Path
 from typing import Literal
 
 import msgspec
 
-from ..checkout import Checkout
 from ..kernel.context import Caller
 from ..kernel.entry import Entry
 from ..memory.intake import held_lines
-from ..store.sqlite import LOG_FILE, SESSIONS_FILE
 from ..views.writer import Update, reader_for_views
-from . import index
+from . import drafts, index
 from .erasure import finish_erasures
 from .workspace import Workspace
 
@@ -49,6 +45,7 @@ def sync(workspace: Workspace, *, journal: bool = True) -> Report:
         with workspace.memory.reading() as ledger:
             reader = reader_for_views(ledger, caller.lane)
             views = workspace.views_under(ledger.policy)
+            drafts.sweep(workspace, views)
             updates = [workspace.writer.refresh(reader, view) for view in views]
             rolled_back = workspace.enforce_kill_rules(reader, views)
             held = [
@@ -62,6 +59,7 @@ def sync(workspace: Workspace, *, journal: bool = True) -> Report:
             findings=[*_view_findings(updates), *held],
             stale=_stale(workspace, caller),
             notes=[
+                *(workspace.journal.report_removed() if workspace.journal else ()),
                 *(u.notice for u in updates if u.moved and not u.problem),
                 *rolled_back,
                 *mapped,
@@ -100,14 +98,10 @@ def check(workspace: Workspace) -> Report:
     return Report(views=paths, findings=findings, stale=stale, diff=diff, notes=mapped)
 
 
-def set_store_aside(checkout: Checkout) -> Path:
-    """Keep a damaged store's files, and leave room for a new one."""
-    aside = checkout.store_folder / f"damaged-{time.strftime('%Y%m%dT%H%M%SZ', time.gmtime())}"
-    aside.mkdir(exist_ok=True)
-    for name in (LOG_FILE, SESSIONS_FILE):
-        for file in checkout.store_folder.glob(f"{name}*"):
-            file.replace(aside / file.name)
-    return aside
+def set_store_aside(checkout):  # type: ignore[no-untyped-def]
+    from .rebuilding import set_store_aside
+
+    return set_store_aside(checkout)
 
 
 def _stale(workspace: Workspace, caller: Caller) -> list[Entry]:

@@ -6,9 +6,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from ..checkout import FOLDER, Checkout
-from ..files import signature
 from ..git import Repository
-from ..kernel.context import digest
 from ..views.pages import View
 
 INDEX = "INDEX.md"
@@ -52,14 +50,6 @@ def status(checkout: Checkout, views: list[View]) -> Status:
             if not _is_ours(path, views):
                 (untracked if line[0] == "?" else uncommitted).append(path)
     return Status(commit, uncommitted, untracked)
-
-
-def fingerprint(checkout: Checkout, views: list[View]) -> str:
-    """Changes with any commit or edit, whichever tool made it."""
-    commit, uncommitted, untracked = status(checkout, views)
-    paths = sorted(uncommitted + untracked if checkout.repository else files(checkout))
-    marks = [(p, signature(f"{checkout.root}/{p}")) for p in paths if not _is_ours(p, views)]
-    return digest(repr((commit, marks)))
 
 
 def renames(checkout: Checkout, since_changed: str) -> dict[str, str]:
