@@ -4,7 +4,11 @@
 `write(...)` returns the code of the refusal, or None, and everything that was said.
 """
 
+import time
 from contextlib import contextmanager
+
+from servers import Server
+from support import Repo
 
 import trueup
 
@@ -76,4 +80,24 @@ def _python(repo):
         yield Python(memory)
 
 
-INTERFACES = {"cli": _command_line, "mcp": _mcp, "python": _python}
+@contextmanager
+def _http(repo):
+    with Server(repo, at=time.time()) as server, server.mcp(server.token()) as call:
+        yield Tools(call)
+
+
+@contextmanager
+def _command_line_on_a_server(repo):
+    with Server(repo, at=time.time()) as server:
+        elsewhere = Repo.new(repo.root.with_name("elsewhere"), init=False)
+        server.join(elsewhere, server.token())
+        yield CommandLine(elsewhere)
+
+
+INTERFACES = {
+    "cli": _command_line,
+    "mcp": _mcp,
+    "python": _python,
+    "http": _http,
+    "cli on a server": _command_line_on_a_server,
+}

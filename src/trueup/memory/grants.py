@@ -1,4 +1,4 @@
-"""Changing policy: scopes, tokens, private and guarded domains, the trust period and the word list."""
+"""Changing policy: scopes, tokens, private and guarded domains, the trust period and words."""
 
 import re
 from collections.abc import Sequence

@@ -8,6 +8,7 @@ import uvicorn
 
 from ..errors import BadInput
 from .app import create
+from .gate import name_in
 from .projects import Projects
 
 __all__ = ["Projects", "serve"]
@@ -32,9 +33,7 @@ def serve(
     with _listen(host, port) as listener:
         port = listener.getsockname()[1]
         own = _EVERY_ADDRESS.get(host, f"[{host}]" if ":" in host else host)
-        known = [name.lower() for name in (own, *_LOOPBACK, *names)]
-        # A proxy on the usual port passes the name on by itself.
-        hosts = [*dict.fromkeys((*(f"{name}:{port}" for name in known), *known))]
+        hosts = {name_in(name) for name in (own, *_LOOPBACK, *names)}
         config = uvicorn.Config(
             create(projects, hosts, rate),
             log_config=None,

@@ -1,7 +1,7 @@
 """The server's addresses."""
 
 import logging
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Collection
 from contextlib import asynccontextmanager
 
 from mcp.server.streamable_http_manager import StreamableHTTPASGIApp
@@ -23,7 +23,7 @@ from .tools import over_http
 _log = logging.getLogger(__name__)
 
 
-def create(projects: Projects, hosts: Sequence[str], rate: int) -> ASGIApp:
+def create(projects: Projects, hosts: Collection[str], rate: int) -> ASGIApp:
     telemetry, tools = Telemetry(), over_http(projects)
 
     @asynccontextmanager

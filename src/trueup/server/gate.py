@@ -1,7 +1,8 @@
 """What every request passes first: its host, its token, the limits, and the record of it."""
 
+import re
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 
 from starlette.requests import ClientDisconnect, Request
@@ -27,7 +28,7 @@ class Gate:
         app: ASGIApp,
         projects: Projects,
         telemetry: Telemetry,
-        hosts: Sequence[str],
+        hosts: Collection[str],
         rate: int,
     ) -> None:
         self._app, self._projects, self._telemetry = app, projects, telemetry
@@ -83,11 +84,12 @@ class Gate:
         return await read_whole(request)
 
     def _check_host(self, request: Request) -> None:
-        if request.headers.get("host", "").lower() not in self._hosts:
+        host = request.headers.get("host", "").lower()
+        if name_in(host) not in self._hosts:
             message = "This server does not go by that name. Start it with --allow-host NAME."
             raise TurnedAway(421, "unknown-host", message)
         origin = request.headers.get("origin")
-        if origin and origin.lower().partition("://")[2] not in self._hosts:
+        if origin and origin.lower().partition("://")[2] != host:
             raise TurnedAway(403, "foreign-origin", "Another site's page cannot call this server.")
 
     async def _holder(self, request: Request) -> Holder:
@@ -100,6 +102,11 @@ class Gate:
             raise TurnedAway(401, bad.code, str(bad), www_authenticate="Bearer") from None
         except TrueupError as error:
             raise TurnedAway(503, error.code, str(error), retry_after="1") from None
+
+
+def name_in(host: str) -> str:
+    """A proxy may listen on any port, so only the name counts."""
+    return re.sub(r":\d+$", "", host.lower())
 
 
 @contextmanager

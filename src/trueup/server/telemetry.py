@@ -12,6 +12,7 @@ from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, Proc
 
 _log = logging.getLogger(__name__)
 
+_FRAMES = 20
 _SECONDS = (0.002, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10)
 
 
@@ -73,7 +74,7 @@ class _Lines(logging.Formatter):
             **fields,
         }
         if record.exc_info and record.exc_info[1]:
-            frames = traceback.extract_tb(record.exc_info[2])
+            frames = traceback.extract_tb(record.exc_info[2], -_FRAMES)
             line["error"] = type(record.exc_info[1]).__name__
             line["stack"] = [f"{frame.filename}:{frame.lineno}" for frame in frames]
         return json.dumps(line)
