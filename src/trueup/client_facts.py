@@ -61,8 +61,8 @@ class Client:
     def takes_whole(self, text: str) -> bool:
         """Whether the text would reach the model uncut, from a hook."""
         limit = self.hook_context_limit
-        if self.name == "claude":  # it counts as JavaScript does
-            return limit is None or len(text.encode("utf-16-le", "replace")) <= 2 * limit
+        if self.name == "claude":  # it counts as JavaScript does: two bytes each, after a mark
+            return limit is None or len(text.encode("utf-16", "replace")) - 2 <= 2 * limit
         return limit is None or len(text.encode(errors="replace")) <= limit
 
 

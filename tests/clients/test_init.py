@@ -172,13 +172,14 @@ def test_every_answer_of_the_interview_changes_something(tmp_path):
     for number in range(40):
         repo.write(f"src/part{number}/a.py", "")
     repo.commit()
-    typed = "gemini\nno\nsmall\nsolo\nlight\ndetailed\nweekly\n收工, call it a day\n\n\nyes\n"
+    typed = "Gemini CLI\nno\nsmall\nsolo\nlight\ndetailed\nweekly\n收工, call it a day\n\n-\nyes\n"
     assert repo.terminal("init", "--interview", typed=typed).code == 0
 
     protocol = repo.read("GEMINI.md")
     assert not (repo.root / "CLAUDE.md").exists()
     assert "a document, URL or person" in protocol and "what was ruled out" in protocol
     assert '"收工" or "call it a day"' in protocol and "note this" in protocol
+    assert "wrong" not in protocol
     assert "part7" not in repo.read("INDEX.md")
     assert repo.git("status", "--porcelain") == ""
     assert "periodic check is due" in repo.cli("brief").out
@@ -203,7 +204,7 @@ def test_an_interview_of_defaults_changes_nothing_and_needs_a_person(repo):
 def test_sync_follows_a_rename_and_keeps_its_description(repo, how):
     repo.write("cart.py", '"""Carts."""\n')
     repo.ok("sync")
-    repo.write("INDEX.md", repo.read("INDEX.md").replace("Carts", "Mine"))
+    repo.write("INDEX.md", "\ufeff" + repo.read("INDEX.md").replace("Carts", "Mine"))
     repo.commit()
     (repo.root / "cart.py").rename(repo.root / "basket.py")
     if how == "committed":
@@ -213,4 +214,4 @@ def test_sync_follows_a_rename_and_keeps_its_description(repo, how):
     assert "INDEX.md is behind" in repo.ok("sync", "--check")["notes"][0]
     repo.ok("sync")
     assert "| `basket.py` | Mine |" in repo.read("INDEX.md")
-    assert "cart.py" not in repo.read("INDEX.md")
+    assert "cart.py" not in repo.read("INDEX.md") and repo.read("INDEX.md")[0] == "\ufeff"

@@ -18,6 +18,8 @@ from trueup.clients.rituals import ritual_in
         ("We are dropping Redis - note this.", "decision"),
         ("No, that’s wrong, the port is 8080", "failure"),
         ("thats wrong because it's cached", "failure"),
+        ("note this for later", "decision"),
+        ("that is wrong use pnpm", "failure"),
     ],
 )
 def test_a_phrase_said_on_its_own_starts_its_ritual(prompt, ritual):

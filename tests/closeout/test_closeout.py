@@ -185,7 +185,7 @@ def test_json_is_taken_as_people_type_it(repo):
     context = repo.ok("recall", "pricing")["context"]
     fact = json.dumps(item("a", based_on=ref, until=None))
     typed = f'{{"plan_vs_outcome": "Fine", // ok\r\n"context": "{context}", "facts": [{fact},],}}'
-    assert repo.process("closeout", stdin=typed).code == 0
+    assert repo.process("closeout", stdin=f"```json\n{typed}\n```\n").code == 0
     assert repo.texts("facts/project/a") == ["About a"]
 
 
@@ -197,13 +197,13 @@ def test_a_list_that_stands_twice_is_an_error_and_not_lost(repo):
 
 def test_a_person_is_asked_the_questions_and_again_for_evidence_that_is_not_there(repo):
     repo.put("work/refunds", "Waiting for the bank")
-    fact, done = "Pro is $20\nPro price\ndocs/gone.md\n\nREADME.md\n", "Refunds\n\nREADME.md\n"
-    surprise = "CI was down\none-off\n\n"
+    fact, done = "Pro is $20\nPro price\ndocs/gone.md\n\nREADME.md\n", "Works\nrefunds\nREADME.md\n"
+    surprise = "CI was down\none-off\nci\n"
     result = repo.terminal("closeout", typed=f"As planned\n{fact}\n\n{done}\n\n{surprise}\n")
     assert "Waiting for the bank" in result.out and "which does not exist" in result.out
     assert "Done: work/project/refunds" in result.out
     assert repo.texts("facts/project/pro-price") == ["Pro is $20"]
-    assert repo.texts("decisions/surprises/ci-was-down") == ["CI was down"]
+    assert repo.texts("decisions/surprises/ci") == ["CI was down"]
 
 
 def test_a_persons_answers_outlive_a_refusal_and_can_be_sent_again(repo):

@@ -127,6 +127,12 @@ def test_nothing_that_a_person_typed_is_lost():
     assert update(result, SHOP).text == result
 
 
+def test_a_header_in_other_words_stays_the_header():
+    text = update(None, SHOP).text.replace("| path | what it is |", "| 路径 | 说明 |")
+    again = update(text, SHOP)
+    assert (again.text, again.dropped) == (text, {})
+
+
 def test_odd_file_names_keep_their_rows():
     files = dict.fromkeys(["a|b.md", "c`d.md", "my notes.md", "[id].ts", "日本.md", "x\ny"], "")
     first = update(None, files)

@@ -29,11 +29,10 @@ _QUESTIONS = {
     "in_flight": "Is something unfinished?",
     "surprises": "Did something surprise you?",
 }
-_KINDS = (
-    "  Is it a failure (we got it wrong), a discovery (the world differs), a one-off, or"
-    " unexplained?"
-)
-_WORK_SHOWN, _WORDS_IN_A_KEY = 10, 4
+_KINDS = "  A failure (we got it wrong), discovery (the world differs), one-off or unexplained"
+_WORK_SHOWN = 10
+# As a model often hands JSON over.
+_FENCED = r"(?s)\A\s*```\w*(.*)```\s*\Z"
 
 
 @click.command()
@@ -59,7 +58,8 @@ def closeout(printer: Printer, file: str | None, context: str | None) -> None:
         work = project.recall(within="work", limit=_WORK_SHOWN, context=context)
         if shown := [*work.changed, *work.entries]:
             say("\n".join(("To close or update one of these, give its key:", *map(str, shown))))
-        return _close_for_a_person(printer, project, _ask(project), work.context or "")
+        _close_for_a_person(printer, project, _ask(project), work.context or "")
+        return
     account = _read(file)
     # The MCP tool's arguments will do as they are.
     within = account.pop("context", None)
@@ -80,7 +80,11 @@ def _read(file: str | None) -> Answers:
         name = "Standard input"
         text = text_of(sys.stdin.buffer, name) if sys.stdin and not sys.stdin.isatty() else ""
     try:
-        account = json.loads(plain_json(text), object_pairs_hook=_without_repeats, strict=False)
+        account = json.loads(
+            plain_json(re.sub(_FENCED, r"\1", text)),
+            object_pairs_hook=_without_repeats,
+            strict=False,
+        )
         if isinstance(account, dict):
             return account
         cause = "it does not start with {"
@@ -130,7 +134,7 @@ def _ask(project: Project) -> Answers:
 
 def _entry(project: Project, account: Answers, name: str, text: str) -> dict[str, str]:
     """A key or a source that would be refused is asked for again at once."""
-    entry = {"text": text, "address": "-".join(re.findall(r"\w+", text.lower())[:_WORDS_IN_A_KEY])}
+    entry = {"text": text, "address": ""}
     if name == "surprises":
         kinds = click.Choice(list(SURPRISES), case_sensitive=False)
         entry["kind"] = click.prompt(_KINDS, type=kinds, show_choices=False, err=True)

@@ -15,6 +15,8 @@ from .output import say
 
 T = TypeVar("T")
 
+# As in "Claude Code and Gemini CLI".
+_PADDING = ("code", "cli", "github", "and")
 _RITUALS = {
     "closeout": "end a session",
     "decision": "record a decision",
@@ -48,9 +50,7 @@ def interview(
     periods = {"never": 0, "weekly": 7, "monthly": 30}
     days = _choose("How often should a brief ask for a check?", periods, now.check_every_days)
     words = words_of(config)
-    phrases = {
-        name: _listed(f"What do you say to {to}?", words[name]) for name, to in _RITUALS.items()
-    }
+    phrases = {name: _phrases(purpose, words[name]) for name, purpose in _RITUALS.items()}
     approval = "For two weeks, should each new fact wait for your approval?"
     trust = has_store and _choose(approval, yes_no, False)
     habits = Habits(code, "detailed" if detailed else "lean", rows, facts, days)
@@ -64,9 +64,15 @@ def _clients(root: Path, found: Sequence[Client]) -> list[Client]:
             f"Which of {', '.join(CLIENTS)} do you use?", [client.name for client in found]
         )
         try:
-            return choose_clients(root, " ".join(names).split())
+            words = " ".join(names).lower().split()
+            return choose_clients(root, [word for word in words if word not in _PADDING])
         except BadInput as error:
             say(str(error), aside=True)
+
+
+def _phrases(purpose: str, now: Sequence[str]) -> list[str]:
+    said = _listed(f"What do you say to {purpose}? - for nothing.", now or ["-"])
+    return [phrase for phrase in said if phrase != "-"]
 
 
 def _choose(question: str, options: Mapping[str, T], now: T) -> T:
@@ -76,7 +82,7 @@ def _choose(question: str, options: Mapping[str, T], now: T) -> T:
         asked = click.prompt(f"{question} ({'/'.join(options)})", current, err=True)
         if len(meant := [name for name in options if name.startswith(asked.strip().lower())]) == 1:
             return options[meant[0]]
-        say(f"Answer {' or '.join(options)}.", aside=True)
+        say(f"Answer one of: {', '.join(options)}.", aside=True)
 
 
 def _listed(question: str, now: Sequence[str]) -> list[str]:

@@ -34,7 +34,7 @@ def initialise(
     install.notes[:0] = plan.notes
     changes = install.changes if dry_run else install.apply(consent)
     files |= {change.path: _purpose(change, clients) for change in changes}
-    steps, had_index = list(install.trust_steps.items()), (root / INDEX).exists()
+    steps, had_index = list(install.trust_steps.items()), index.is_there(checkout)
     if dry_run:
         pages = [page for page in setup.pages(loaded) if not (root / page).exists()]
         return Outcome(files | {page: _page(page) for page in pages}, install.notes, (), steps)
@@ -43,7 +43,7 @@ def initialise(
     if plan.untracked:
         setup.exclude(checkout, [change.path for change in changes if change.before is None])
     notes = [] if had_index else index.keep_up(checkout, loaded, write=True, create=True)
-    pages += [INDEX] * (not had_index and (root / INDEX).exists())
+    pages += [INDEX] * (not had_index and index.is_there(checkout))
     files |= {page: _page(page) for page in pages}
     if not plan.untracked:
         notes += setup.ignored_by_git(checkout, [change.path for change in changes])

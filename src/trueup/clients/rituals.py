@@ -19,7 +19,7 @@ DEFAULT_WORDS: Words = {
 }
 # What each ritual asks of the agent.
 RITUALS = {
-    "closeout": "call `closeout` now",
+    "closeout": "finish whatever else was asked, then call `closeout`",
     "decision": "`remember` what was just decided, and why, as `decisions/project/<key>`",
     "failure": "`remember` what went wrong and what is right, as `facts/failures/<key>`",
 }
@@ -44,7 +44,9 @@ _UNSPACED_COURTESY = (
 # "Commit and wrap up" asks for two things, of which the ritual is one.
 _JOINER = r"\b(?:and|then|but|y|luego|und|dann|et|puis|e|poi|и|потом)\b|然后|然後"
 # A decision or a correction is often followed at once by its content.
-_CONTENT_OPENERS = frozenset(("because", "since", "we", "i", "it", "its", "you", "the"))
+_CONTENT_OPENERS = frozenset(
+    ("because", "since", "we", "i", "it", "its", "you", "the", "for", "use", "decision")
+)
 _QUOTED = (
     r"(?ms)^[ \t]*(```|~~~).*?(?:^[ \t]*\1|\Z)|^[ \t]*(?:>|[-*+#]+ |//)[^\n]*"
     r'|`[^`\n]*`|"[^"\n]*"|“[^“”\n]*”|«[^«»\n]*»|「[^「」\n]*」|(?<!\w)\'[^\'\n]*\'(?!\w)'
@@ -65,7 +67,7 @@ def ritual_in(prompt: str, words: Words = DEFAULT_WORDS) -> str | None:
         (ritual, plain)
         for ritual, spellings in words.items()
         for phrase in spellings
-        if (plain := _plain(phrase).rstrip(".!?。"))
+        if (plain := _plain(phrase).rstrip(".!?。").strip())
     ]
     whole = _plain(prompt)
     phrases = [(ritual, phrase) for ritual, phrase in phrases if phrase in whole]

@@ -20,7 +20,6 @@ from . import Memory, conversations, hints
 from .brief import brief
 from .call import Call
 from .conversations import Tree
-from .delegate import delegate
 from .ledger import Ledger
 
 Reminders = Callable[[Call], Iterable[str]]
@@ -161,6 +160,8 @@ class _Responder:
     def subagent_start(self) -> Response:
         if self._is_echo():
             return Response()
+        from .delegate import delegate  # It brings in all that a write needs.
+
         empty = delegate(Call.resume(self._ledger, self._caller, None), "sub-agent", ())
         return self._inject(_SUBAGENT, f"context: {empty.context}")
 

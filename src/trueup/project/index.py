@@ -1,5 +1,6 @@
 """Keeping INDEX.md in step with the checkout."""
 
+import codecs
 from collections.abc import Iterator
 
 from ..checkout import Checkout
@@ -16,11 +17,11 @@ _NAMED = 5
 def keep_up(checkout: Checkout, config: Config, *, write: bool, create: bool = False) -> list[str]:
     """Follow the tree, and return what there is to say. A handwritten map is only read."""
     file, rows = checkout.inside(INDEX), config.habits.index_rows
-    if not (file and rows and (file.is_file() or (create and not file.exists()))):
+    if not (file and rows and (is_there(checkout) or (create and not file.is_dir()))):
         return []
     before = file.read_bytes() if file.exists() else None
     try:
-        text = None if before is None else read_text(file)
+        text = read_text(file) if before and before.strip() else None
         files = _files(checkout, config)
         if text is not None and project_map.is_handwritten(text):
             missing = project_map.missing_from_index(text, files)
@@ -36,10 +37,16 @@ def keep_up(checkout: Checkout, config: Config, *, write: bool, create: bool = F
         return []
     # Where nothing is to be committed, a map that git tracks is someone else's.
     write = write and not (checkout.settings().untracked and INDEX in worktree.tracked(checkout))
-    if write and replace_file(file, update.text.encode(), expected=before):
+    encoding = "utf-8-sig" if before and before.startswith(codecs.BOM_UTF8) else "utf-8"
+    if write and replace_file(file, update.text.encode(encoding), expected=before):
         return list(_done(update)) if text else []
     behind = [*update.added, *update.renamed, *update.dropped]
     return [f"{INDEX} is behind on {some(behind)}. Run trueup sync."] if behind else []
+
+
+def is_there(checkout: Checkout) -> bool:
+    file = checkout.inside(INDEX)
+    return bool(file and file.is_file() and file.read_bytes().strip())
 
 
 def is_as_generated(checkout: Checkout) -> bool:

@@ -60,7 +60,7 @@ def update_index(
         return MapUpdate(text)
     before, block, after = parts
     tree = _tree(files)
-    listed, strays = _read_rows(block)
+    header, listed, strays = _read_rows(block)
     update = MapUpdate(text)
 
     rows: dict[str, str] = {}
@@ -82,7 +82,7 @@ def update_index(
         f"| {_as_code(path)} | {rows[path] or describe(path, tree, peek)} |"
         for path in sorted(rows, key=_reading_order)
     ]
-    lines = [START, *_HEADER, *table, END, *([""] if strays else []), *strays]
+    lines = [START, *header, *table, END, *([""] if strays else []), *strays]
     update.text = before + ("\r\n" if "\r\n" in text else "\n").join(lines) + after
     return update
 
@@ -95,7 +95,7 @@ def missing_from_index(text: str, files: Iterable[str]) -> list[str]:
     """
     tree = _tree(files)
     if parts := _split(text):
-        rows = _read_rows(parts[1])[0]
+        rows = _read_rows(parts[1])[1]
         return _missing(tree, {f"{path}/" if f"{path}/" in tree else path for path in rows})
     words = {word.removeprefix("./").rstrip("./") for word in re.findall(r"[\w./@+-]+", text)}
     words |= {name for word in words for name in word.split("/")}
@@ -118,9 +118,11 @@ def is_as_generated(text: str, files: Iterable[str], peek: Peek) -> bool:
         before, block, after = _split(text) or (text, "", "")
     except BadInput:
         return False
-    tree, (rows, strays) = _tree(files), _read_rows(block)
+    tree, (header, rows, strays) = _tree(files), _read_rows(block)
     return (before + after).split() == _INTRODUCTION.split() and not (
-        strays or any(words != describe(path, tree, peek) for path, words in rows.items())
+        strays
+        or header != _HEADER
+        or any(words != describe(path, tree, peek) for path, words in rows.items())
     )
 
 
@@ -150,12 +152,15 @@ def _split(text: str) -> tuple[str, str, str] | None:
     return text[: start.start()], text[start.end() : end.start()], text[end.end() :]
 
 
-def _read_rows(block: str) -> tuple[dict[str, str], list[str]]:
-    """The rows, and whatever else someone has typed between the markers."""
+def _read_rows(block: str) -> tuple[tuple[str, ...], dict[str, str], list[str]]:
+    """The header as it is worded, the rows, and whatever else stands between the markers."""
+    lines = [line.rstrip() for line in block.split("\n") if line.strip()]
+    header: tuple[str, ...] = _HEADER
+    if len(lines) > 1 and re.fullmatch(r"[\s|:-]*\|[\s|:-]*", lines[1][:500]):
+        header, lines = tuple(lines[:2]), lines[2:]
     rows: dict[str, str] = {}
     strays = []
-    for line in block.split("\n"):
-        line = line.rstrip()
+    for line in lines:
         if re.fullmatch(r"(?i)[\s|:-]*|[\s|]*path\s*\|\s*what it is[\s|]*", line):
             continue
         row = re.fullmatch(r"\s*\|?((?:\\\||[^|])++)\|(.*?)(?:(?<!\\)\|)?", line)
@@ -163,7 +168,7 @@ def _read_rows(block: str) -> tuple[dict[str, str], list[str]]:
         if row and path and rows.setdefault(path, row[2].strip()) == row[2].strip():
             continue
         strays.append(line)
-    return rows, strays
+    return header, rows, strays
 
 
 def _from_cell(cell: str) -> str:
