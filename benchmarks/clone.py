@@ -69,7 +69,7 @@ def measure(folder, events):
 
 
 if __name__ == "__main__":
-    for events in map(int, sys.argv[1:] or (100, 10_000, 100_000)):
+    for events in map(int, sys.argv[1:] or (100, 10_000)):
         with tempfile.TemporaryDirectory() as folder:
             times = measure(Path(folder), events)
         print(f"{events:,} events:", ", ".join(f"{n} {ms:,.0f} ms" for n, ms in times.items()))

@@ -6,6 +6,8 @@ from datetime import timedelta
 
 import pytest
 
+from trueup.memory.grants import Grant
+
 
 def join(repo, branch, how):
     if how == "rebase":
@@ -130,6 +132,14 @@ def test_a_merge_on_the_remote_lands_a_fact_as_soon_as_it_is_fetched(repo):
     assert mine.seen("price") == {"Pro is $25": []}
 
 
+def test_a_private_fact_has_one_value_on_every_branch(repo):
+    repo.person("grant", Grant(private=["pay"], add=["read:facts/pay", "write:facts/pay"]))
+    repo.record("pay/rise", "Salaries rise in May")
+    on_branch(repo, "later", "pay/rise", "Salaries rise in June")
+    assert repo.seen("pay/rise") == {"Salaries rise in June": []}
+    assert repo.ok("verify")["ok"]
+
+
 def test_an_abandoned_branch_causes_no_dispute(repo):
     repo.record("price", "Pro is $20")
     on_branch(repo, "idea", "price", "Pro is free")
@@ -138,6 +148,21 @@ def test_an_abandoned_branch_causes_no_dispute(repo):
     assert repo.seen("price") == {"Pro is $22": [], "Pro is free": ["unmerged"]}
     assert repo.ok("sync")["written"] == 0
     assert repo.clone("new").seen("price") == {"Pro is $22": []}
+
+
+def test_many_branches_that_change_one_fact_cause_no_dispute(repo, memory):
+    def write(text):
+        memory.remember("price", text, source="a.md", context=memory.recall("price").context)
+
+    write("Pro is $20")
+    repo.commit()
+    for number in range(50):
+        repo.git("switch", "-qc", f"idea-{number}")
+        write(f"Pro is ${number}.99")
+    repo.git("switch", "-q", "main")
+    write("Pro is $22")
+    assert "Disputed" not in str(memory.brief("price")) + repo.read("NOW.md")
+    assert "Pro is $22" in str(memory.brief("price"))
 
 
 @pytest.mark.parametrize(("answer", "value"), [("y", "Pro is free"), ("d", "Pro is $20")])
@@ -263,7 +288,15 @@ def test_no_read_changes_a_tracked_file_even_after_a_merge_and_a_day(repo, clock
     on_branch(repo, "raise", "price", "Pro is $25")
     join(repo, "raise", "squash")
     for _ in range(2):
-        for read in ("brief", "recall price", "log", "verify", "sync --check", "check"):
+        for read in (
+            "brief",
+            "recall price",
+            "why price",
+            "log",
+            "verify",
+            "sync --check",
+            "check",
+        ):
             assert repo.cli(*read.split()).code in (0, 1)
             assert not repo.status(), read
         clock.shift(timedelta(days=1))

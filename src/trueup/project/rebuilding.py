@@ -73,24 +73,20 @@ def _keeps_its_store(checkout: Checkout) -> bool:
 
 
 def _account(found: Salvage, lost: int, journaled: bool) -> str:
-    sources = [
-        *["the journal"] * journaled,
-        *["what could still be read of it"] * bool(found.sound),
-    ]
+    sources = ["the journal"] * journaled + ["what could be read of it"] * bool(found.sound)
     done = f"is rebuilt from {' and '.join(sources)}" if sources else "starts again empty"
-    if not found.complete:
-        beyond = (
-            f"after event {len(found.sound) + len(found.spoiled):,}" if found.sound else "at all"
-        )
-        missing = (
-            "Of that part, readings, output and private domains are lost, and other branches and"
-            " worktrees each need a trueup sync."
-            if journaled
-            else "This project keeps no journal, so that part is lost."
-        )
-        outcome = f"The old log could not be read {beyond}. {missing}"
-    elif lost:
-        outcome = f"{lost:,} of its events could not be rebuilt."
-    else:
+    if found.complete and not lost:
         return f"The store was damaged, and {done}. No event was lost."
+    read = len(found.sound) + len(found.spoiled)
+    since = f" after event {read:,}" if read else ""
+    if found.complete:
+        outcome = f"{lost:,} of its events could not be rebuilt."
+    elif journaled:
+        outcome = (
+            f"The old log could not be read{since}, so any readings, output and private domains"
+            f"{' from then on' * bool(read)} are lost. Run trueup sync on each other branch and"
+            " worktree that has writes of its own."
+        )
+    else:
+        outcome = f"The old log could not be read{since}, and this project keeps no journal."
     return f"The store was damaged, and {done}. {outcome} If you have a backup, run trueup restore."
