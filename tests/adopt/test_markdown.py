@@ -293,3 +293,59 @@ def test_each_line_of_a_basic_memory_note_names_its_subject():
         ("facts", "uses-fts5", "Search: [tech] Uses FTS5"),
         ("facts", "depends-on-store", "Search: depends_on [[Store]]"),
     ]
+
+
+@pytest.mark.parametrize("bullet", ["-[ ] ", "*[ ] ", "[ ] ", "・[ ] ", "— [ ] "])
+def test_a_loosely_typed_task_is_not_swallowed_by_the_one_above(bullet):
+    assert places(f"- [x] Cart\n{bullet}Search\n") == {"cart": "done", "search": "work"}
+
+
+def test_a_heading_needs_no_space_but_a_tag_is_no_heading():
+    assert texts("##Stack\n- Redis\n\n#ops matters.\n") == ["Stack: Redis", "Stack: #ops matters."]
+
+
+def test_a_heading_that_only_gives_the_status_is_not_repeated():
+    assert texts("## In progress\n- Search\n## Known issues\n- Cart\n") == [
+        "Search",
+        "Known issues: Cart",
+    ]
+
+
+@pytest.mark.parametrize("line", ["**Read the guide before you start.**", "FIXME: retry forever"])
+def test_a_statement_above_a_list_is_an_entry_and_not_its_heading(line):
+    assert texts(f"{line}\n\n- Redis\n")[1:] == ["Redis"]
+
+
+@pytest.mark.parametrize("heading", ["Blocked on", "Waiting for", "Someday / Maybe", "Parking lot"])
+def test_what_waits_is_work(heading):
+    assert places(f"## {heading}\n- Keys\n") == {"keys": "work"}
+
+
+def test_a_decision_record_keeps_the_status_in_its_front_matter():
+    [entry] = read(
+        "---\nstatus: superseded\ndate: 2025-03-04\n---\n# Use Kafka\n"
+        "## Context and Problem Statement\nWe need a queue.\n## Decision Outcome\nKafka.\n"
+    ).found
+
+    assert (entry.namespace, entry.dated) == ("decisions", MARCH_4)
+    assert entry.text.startswith("Use Kafka\nStatus: superseded\n")
+
+
+def test_toml_front_matter_and_link_targets_are_no_entries():
+    assert texts('+++\ntitle = "Notes"\n+++\n- Redis\n\n[1.2]: https://example.com\n') == ["Redis"]
+
+
+def test_a_source_after_the_text_does_not_name_the_entry():
+    assert places("- [2025-03-04] Search is wired. Source: a.ts\n") == {"search-is-wired": "facts"}
+
+
+def test_a_tick_with_a_date_dates_its_task():
+    assert read("- [x] Upgrade Node ✅ 2025-03-04\n").found[0].dated == MARCH_4
+
+
+def test_an_item_about_some_file_is_kept():
+    assert len(texts("- This file contains the rotation schedule\n")) == 1
+
+
+def test_a_marker_in_a_code_fence_is_only_text():
+    assert texts("```\n<!-- trueup:begin -->\n```\n") == ["```\n<!-- trueup:begin -->\n```"]

@@ -11,7 +11,8 @@ MAX_NAME = 60
 _NAMESPACES = {"facts", "decisions", "work", "sensors", "output", "scratch", "policy"}
 _DANGLING = {"and", "or", "of", "for", "to", "in", "on", "at", "by", "with", "from", "is", "are"}
 _WIDE = re.compile(f"[{CJK}]")
-_NOISE = re.compile(r"(?<=\])\([^)]*\)|https?://|'|’|(?<!\S)(?:an?|the)\s+(?=\w)")
+# The look-ahead lets the search skip to where a match can start.
+_NOISE = re.compile(r"(?=[(h'’at])(?:(?<=\])\([^)]*\)|https?://|'|’|(?<!\S)(?:an?|the)\s+(?=\w))")
 
 
 def words(text: str) -> list[str]:

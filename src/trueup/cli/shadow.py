@@ -14,7 +14,7 @@ from ..project.shadow import DISPUTE, RECORD_UPKEEP, ROLL_BACK, Diff
 from .common import confirm, open_project, why_option
 from .output import Printer, counted, json_option, say
 
-_LISTED, _TREND = 20, 6
+_LISTED, _TREND, _EXCERPT = 20, 6, 100
 _MINUTES = click.IntRange(0, 7 * 24 * 60)
 _NO_ROW = "came from this file, and has no row in it any more"
 
@@ -194,7 +194,8 @@ def _described(path: str, difference: Difference) -> str:
     if difference.line is None:
         return f"{difference.ref} {_NO_ROW}"
     ref = f" (the log has {difference.ref})" if difference.ref else ""
-    return f"{path}:{difference.line}: {difference.text}{ref}"
+    text = " ".join(difference.text.split())
+    return f"{path}:{difference.line}: {text[:_EXCERPT]}{'…' * bool(text[_EXCERPT:])}{ref}"
 
 
 def _listed(lines: list[str], where: str) -> Iterator[str]:

@@ -71,8 +71,19 @@ def _starts_afresh(state: StateBlock, line: int, _end: int, interrupting: bool) 
     return bool(split_label(text)[0] and (text.startswith("**") or not_wrapped))
 
 
+def _one_line_item(state: StateBlock, line: int, end: int, _interrupting: bool) -> bool:
+    """A short cut for most lines of a large file: a bullet with another straight below it."""
+    starts = state.bMarks[line : line + 2]
+    if state.level or line + 1 >= end or not all(state.src.startswith("- ", at) for at in starts):
+        return False
+    state.line = line + 1
+    state.push("item", "", 0).map = [line, line + 1]
+    return True
+
+
 _PARSER = MarkdownIt("commonmark").enable("table").disable(["inline", "reference", "text_join"])
 _PARSER.block.ruler.before("paragraph", "afresh", _starts_afresh, {"alt": ["paragraph"]})
+_PARSER.block.ruler.before("list", "item", _one_line_item)
 
 
 def read_blocks(lines: list[str], start: int) -> Iterator[Block]:
@@ -92,7 +103,7 @@ def read_blocks(lines: list[str], start: int) -> Iterator[Block]:
             case "heading_open":
                 yield _prose(span[0], span[1] - 1, tokens[index + 1].content)
                 yield Block(Kind.RULE, span[1], span[1])
-            case "list_item_open":
+            case "list_item_open" | "item":
                 yield Block(Kind.ITEM, *span, _item_text(text))
             case "table_open":
                 yield from _rows(source[first:end], numbers[first:end])

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import lru_cache
 
 from ..names import MAX_NAME, clipped, digest, joined, slug, words
 from .dates import without_dates
@@ -13,16 +14,20 @@ from .vocabulary import ENDS_FINISHED, FILLER_LABEL, Topic
 
 # An item is named by what comes before its value, its explanation or its second sentence.
 _END_OF_SUBJECT = re.compile(
-    r"\s[—–=→-]\s|[;；。、，✅]|\.\s|\s#[^\W\d]|\s(?:is|are|costs?|at|to)\s+[$€£¥]?\d|\s[$€£¥]\d",
+    r"\s(?:[—–=→-]\s|#[^\W\d]|(?:is|are|costs?|at|to)\s+[$€£¥]?\d|[$€£¥]\d)|[;；。、，✅]|\.\s",
     re.I,
 )
 _CATEGORY = re.compile(r"\A\[[^\W\d]{2,20}\] ")
 
 
+@lru_cache(maxsize=16)
+def _section(titles: tuple[str, ...]) -> str:
+    return unmarked(without_asides(without_dates(titles[-1][:200]))) if titles else ""
+
+
 def _key(draft: Draft, place: Place) -> str:
     head = _CATEGORY.sub("", without_dates(draft.head[:600]))
-    titles = draft.setting.titles
-    section = unmarked(without_asides(without_dates(titles[-1][:200]))) if titles else ""
+    section = _section(draft.setting.titles)
     task = leading_id(head)
     if task and (place.namespace != "facts" or draft.named or split_label(head)[0]):
         return slug(task)

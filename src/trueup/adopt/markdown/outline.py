@@ -164,9 +164,7 @@ def _leads_in(block: Block, below: Kind | None) -> bool:
         return False
     if block.text.rstrip("* ").endswith((":", "：")):
         return True
-    one_line = block.text == first_line(block.text)
-    names_a_topic = (
-        len(block.text) < 40 and topic_of(block.text) and not all(split_label(block.text))
-    )
-    titled = _SHORT_TITLE.fullmatch(block.text) or names_a_topic
-    return one_line and bool(titled) and not residue(block.text)
+    text = block.text
+    names_a_topic = len(text) < 40 and topic_of(text) and not all(split_label(text))
+    titled = _SHORT_TITLE.fullmatch(text) or names_a_topic
+    return text == first_line(text) and bool(titled) and not residue(text)

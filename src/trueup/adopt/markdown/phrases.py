@@ -1,6 +1,7 @@
 """The parts of a line: its marks, its label and its id."""
 
 import re
+from functools import lru_cache
 
 _EMOJI = "\u2190-\u2bff\U0001f000-\U0001faff\ufe0f\u200d"
 CHECKBOX = re.compile(r"\[([ xX~/>✓✔-]?)\](?:\s+|$)")
@@ -31,6 +32,7 @@ def unmarked(line: str) -> str:
     return _MARKS.sub("", line, count=1)
 
 
+@lru_cache(maxsize=256)
 def split_label(text: str) -> tuple[str, str]:
     """`**Cache**: off` is ("Cache", "off"). A line with no label has an empty one."""
     line = unmarked(first_line(text))
@@ -53,6 +55,7 @@ def without_asides(text: str) -> str:
     return _ASIDE.sub(" ", text)
 
 
+@lru_cache(maxsize=256)
 def bare(text: str) -> str:
     """A name as it is compared: lower case, with no decoration."""
     return " ".join(_DECORATION.sub("", unmarked(text)).lower().replace("’", "'").split()).strip(

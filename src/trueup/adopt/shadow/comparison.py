@@ -14,8 +14,6 @@ from ..ages import Ages
 from ..items import Found
 from .matching import Evidence, Match, Versions, match, says
 
-_EXCERPT = 100
-
 
 class Why(StrEnum):
     NEVER_ENTERED = "never entered the log"
@@ -60,12 +58,7 @@ class Compared(NamedTuple):
         if self.why is None:
             return None
         ref, by = self.head.ref if self.head else None, self.match.by if self.match else None
-        return Difference(self.row.line, self.why, excerpt(self.row.own_text), ref, by)
-
-
-def excerpt(text: str) -> str:
-    line = " ".join(text[: 4 * _EXCERPT].split())
-    return line if len(line) <= _EXCERPT else f"{line[: _EXCERPT - 1]}…"
+        return Difference(self.row.line, self.why, self.row.own_text, ref, by)
 
 
 def compare(

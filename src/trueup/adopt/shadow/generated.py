@@ -6,7 +6,7 @@ from ...kernel.heads import Head, State
 from ...memory.reader import Reader
 from ...views.block import HINT, NOT_IN_THE_LOG, Document
 from ...views.typed import is_computed, versions_in
-from .comparison import Difference, Why, excerpt
+from .comparison import Difference, Why
 
 
 def compare_view(reader: Reader, document: Document) -> Iterator[Difference | None]:
@@ -16,7 +16,7 @@ def compare_view(reader: Reader, document: Document) -> Iterator[Difference | No
         if shown := versions_in(reader, line):
             yield _row(reader, number, line.strip(), shown)
         elif not is_computed(reader, line):
-            yield Difference(number, Why.NEVER_ENTERED, excerpt(line.strip().removeprefix("- ")))
+            yield Difference(number, Why.NEVER_ENTERED, line.strip().removeprefix("- "))
 
 
 def moved_below(document: Document) -> Iterator[tuple[int, str]]:
@@ -31,7 +31,7 @@ def moved_below(document: Document) -> Iterator[tuple[int, str]]:
 
 
 def _row(reader: Reader, number: int, line: str, shown: list[Head]) -> Difference | None:
-    address, text = shown[0].event.address, excerpt(line.partition("` ")[2])
+    address, text = shown[0].event.address, line.partition("` ")[2]
     if not is_computed(reader, line):
         return Difference(number, Why.UNEXPLAINED, text, shown[0].ref, "ref")
     state = reader.states([address]).get(address, State(address))

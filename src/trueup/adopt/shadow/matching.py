@@ -77,7 +77,7 @@ def match(rows: Sequence[Found], versions: Versions) -> dict[int, Match]:
                 matches[index] = Match(address, by, step is not _same_key)
     # The log refuses to hold a fact or decision twice, so a repeated row has the first one's entry.
     firsts = {_statement(rows[index]): found for index, found in matches.items()} if left else {}
-    for index, row in left.items():
+    for index, row in left.items() if firsts else ():
         first = firsts.get(_statement(row))
         if first and row.namespace in LOAD_BEARING:
             matches[index] = first
