@@ -82,7 +82,6 @@ def measure(root, events, shape):
             "log, a session": partial(lineage.log, Only(session=session)),
             "log, no match": partial(lineage.log, Only(agent="nobody", since="2000-01-01")),
             "log --diff": partial(lineage.diff, events // 4, events // 2),
-            "activity": lineage.activity,
         }
         at_points = {
             "brief --at": lambda at: memory.brief(at=at),

@@ -155,3 +155,13 @@ def test_a_day_is_its_end_and_a_time_may_have_an_offset(clock, repo, at, found):
 def test_what_is_not_a_point_is_refused_with_the_forms_that_are(memory, at):
     with pytest.raises(trueup.BadInput, match="Give a seq"):
         memory.brief(at=at)
+
+
+def test_a_past_version_that_still_holds_counts_as_read(repo, memory):
+    price, tax = repo.put("price", "20"), repo.put("tax", "5%")
+    context = memory.recall("tax", at=tax.seq).context
+    assert memory.remember("tax", "6%", source="x", context=context).ok
+    context = memory.recall("price", at=price.seq).context
+    repo.put("price", "25")
+    with refused("stale-context"):
+        memory.remember("margin", "Half", source="x", context=context)

@@ -146,7 +146,6 @@ def test_private_entries_and_others_output_show_in_nothing(repo, memory, lineage
     assert lineage.why(budget.ref).origins.versions[0].shown_left_out == 0
     found = lineage.impact(price.ref, limit=1)
     assert ([d.record.ref for d in found.derived], found.derived_left_out) == ([budget.ref], 0)
-    assert {a.agent: (a.events, a.refusals) for a in lineage.activity()}["other"] == (1, {})
     for ref in (pay.ref, draft.ref, "facts/hr/none@2"):
         with pytest.raises(trueup.BadInput, match=f"^There is no {ref} that you can read"):
             lineage.why(ref)
@@ -187,7 +186,6 @@ def test_refusals_are_listed_without_their_text(repo, memory, lineage):
     assert (refusal["agent"], refusal["code"]) == ("tester", "needs-source")
     assert "unsourced" not in str(refusal)
     assert lineage.refusals(Only(agent="other")) == lineage.refusals(Only(within="work")) == []
-    assert lineage.activity()[0].refusals == {"needs-source": 1}
 
 
 def test_a_diff_shows_what_was_added_changed_and_removed(repo, memory, lineage):
@@ -213,7 +211,6 @@ def test_a_diff_shows_what_was_added_changed_and_removed(repo, memory, lineage):
     ]
     assert changes(end, start)[-1] == ("changed", "25", "20")
     assert lineage.diff(start, end, limit=2).more
-    assert (lineage.span().first_seq, lineage.span().last_seq) == (1, end + 1)
 
 
 def test_users_text_cannot_start_a_line_of_its_own(repo, memory):

@@ -6,6 +6,7 @@ from starlette.applications import Starlette
 from starlette.routing import Route
 
 from . import actions, pages
+from .checks import Checks
 from .gate import BASE, Authenticate, Gate
 from .site import Site
 
@@ -13,12 +14,13 @@ from .site import Site
 def create(authenticate: Authenticate, hosts: Collection[str]) -> Starlette:
     """`authenticate` gives a Project that acts as a person, and stays the one to close it."""
     site = Site(Gate(authenticate, frozenset(host.lower() for host in hosts)))
+    checks = Checks()
     shown = {
         "": pages.now,
         "entry": pages.entry,
         "review": pages.review,
         "undo": pages.undo,
-        "checks": pages.checks,
+        "checks": checks.page,
         "shadow": pages.shadow,
         "activity": pages.activity,
     }
@@ -27,7 +29,7 @@ def create(authenticate: Authenticate, hosts: Collection[str]) -> Starlette:
         "thaw": actions.thaw,
         "settle": actions.settle,
         "undo": actions.undo,
-        "checks": actions.check,
+        "checks": checks.run,
         "shadow": actions.compare,
     }
     return Starlette(

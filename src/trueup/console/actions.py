@@ -42,13 +42,6 @@ def undo(visit: Visit) -> Response:
     return visit.done("undone", "activity")
 
 
-def check(visit: Visit) -> Response:
-    if not visit.has_files:
-        return pages.checks(visit)
-    with visit.apart() as project:
-        return pages.checks(visit, project.checking.control_map())
-
-
 def compare(visit: Visit) -> Response:
     if not visit.has_files:
         return pages.shadow(visit)

@@ -1,16 +1,11 @@
 """The pages. None of them changes the log."""
 
-from collections import Counter
-
 from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
-from ..checks.controls import QUESTIONS
-from ..checks.map import ControlMap
-from ..checks.schedules import TITLES
 from ..errors import BadInput
 from ..kernel.address import POLICY
-from ..kernel.constitution import MAX_FIELD
+from ..kernel.constitution import MAX_QUERY
 from ..project.browsing import Browsing
 from ..project.inbox import Inbox
 from ..project.lineage import Lineage, Only
@@ -20,8 +15,8 @@ from .visit import Visit
 
 def now(visit: Visit) -> Response:
     limit = visit.limit(40)
-    if len(visit["q"]) > MAX_FIELD:
-        raise BadInput(f"A search has at most {MAX_FIELD:,} characters. Shorten it.")
+    if len(visit["q"]) > MAX_QUERY:
+        raise BadInput(f"A search has at most {MAX_QUERY:,} characters. Shorten it.")
     asked = visit["q"], visit["in"], visit["flag"], visit["at"]
     page = Browsing(visit.project.workspace).page(*asked, limit)
     return visit.page("now", page=page, more=visit.more(limit))
@@ -47,13 +42,6 @@ def undo(visit: Visit) -> Response:
     return visit.page("undo", plan=plan, limit=limit, more=visit.more(limit))
 
 
-def checks(visit: Visit, found: ControlMap | None = None) -> Response:
-    """The scans take as long as trueup check, so the page comes first and then asks for them."""
-    if not visit.has_files:
-        return visit.page("no_files", section="checks", title="Checks", command="trueup controls")
-    return visit.page("checks", map=found, questions=QUESTIONS, schedules=TITLES)
-
-
 def shadow(visit: Visit) -> Response:
     if not visit.has_files:
         command = "trueup shadow diff FILE"
@@ -63,24 +51,11 @@ def shadow(visit: Visit) -> Response:
 
 
 def activity(visit: Visit) -> Response:
-    lineage, limit = Lineage(visit.project.workspace), 30
-    who = {name: visit[name] or None for name in ("agent", "session")}
-    only = Only(**who, within=visit["in"] or None, until=visit["until"] or None)
-    events = lineage.log(only, limit=limit + 1)
-    listed = visit.limit(5)
-    refusals = lineage.refusals(only, limit=listed + 1)
-    agents = lineage.activity(Only(session=only.session, within=only.within))
+    who = {name: visit[name] or None for name in ("agent", "session", "until")}
+    limit = visit.limit(5)
+    doings = Browsing(visit.project.workspace).doings(Only(**who))
     return visit.page(
-        "activity",
-        agents=agents,
-        policy=f"{POLICY}/",
-        codes=sum(
-            (Counter(a.refusals) for a in agents if only.agent in (None, a.agent)), Counter()
-        ),
-        refusals=refusals[:listed],
-        more_refusals=visit.more(listed) if refusals[listed:] else None,
-        events=events[:limit],
-        older=events[limit].seq if events[limit:] else None,
+        "activity", doings=doings, limit=limit, more=visit.more(limit), policy=f"{POLICY}/"
     )
 
 

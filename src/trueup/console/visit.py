@@ -56,6 +56,6 @@ class Visit:
         waiting = Inbox(self.project.workspace).count()
         return HTMLResponse(render(template, visit=self, waiting=waiting, **values))
 
-    def done(self, what: str, page: str | None = None) -> Response:
+    def done(self, what: str | None, page: str | None = None) -> Response:
         """Back to a page, which says what was done. A reload then repeats nothing."""
         return RedirectResponse(with_fields(url(page) if page else self.back, done=what), 303)

@@ -1,7 +1,9 @@
 """Who has been writing, and who has been refused."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from datetime import datetime
+from functools import cache, partial
+from typing import NamedTuple
 
 import msgspec
 
@@ -15,22 +17,20 @@ from ..store.sessions import Refused
 class Activity(msgspec.Struct, frozen=True):
     agent: str
     events: int
-    # By code, for the last 30 days at most.
-    refusals: dict[str, int]
+    # In the last 30 days at most.
+    refusals: int
     last: datetime
 
 
-class Span(msgspec.Struct, frozen=True):
+class Span(NamedTuple):
     first_seq: int
-    first_at: datetime
     last_seq: int
-    last_at: datetime
 
 
 def span(reader: Reader) -> Span | None:
     """The ends of the log, if it has any entries."""
     ends = trail_of(reader).ends()
-    return Span(*ends[0], *ends[1]) if ends else None
+    return Span(*ends) if ends else None
 
 
 def refusals(reader: Reader, only: Filter) -> list[Refused]:
@@ -40,6 +40,7 @@ def refusals(reader: Reader, only: Filter) -> list[Refused]:
         and (point.reading if point.clock == "at" else reader.store.log.time_of(point.reading))
         for point in (only.after, only.up_to, reader.ledger.point)
     )
+    may_see = cache(partial(_may_see, reader))
     return [
         refused
         for refused in reversed(reader.store.sessions.refusals())
@@ -49,20 +50,18 @@ def refusals(reader: Reader, only: Filter) -> list[Refused]:
         and only.domain in (None, refused.place.partition("/")[2])
         and (after is None or refused.at.timestamp() > after)
         and all(end is None or refused.at.timestamp() <= end for end in (up_to, held))
-        and _may_see(reader, refused.place)
+        and may_see(refused.place)
     ]
 
 
-def activity(reader: Reader, only: Filter) -> list[Activity]:
-    """The most recently active first."""
+def activity(reader: Reader, only: Filter, refused: list[Refused]) -> list[Activity]:
+    """The most recently active first. `refused` goes newest first."""
     wrote = trail_of(reader).by_agent(only)
-    last = {agent: at for agent, (_, at) in wrote.items()}
-    codes: defaultdict[str, Counter[str]] = defaultdict(Counter)
-    for refused in refusals(reader, only):
-        codes[refused.agent][refused.code] += 1
-        last[refused.agent] = max(refused.at, last.get(refused.agent, refused.at))
+    counts = Counter(each.agent for each in refused)
+    last = {each.agent: each.at for each in reversed(refused)}
+    last |= {agent: max(at, last.get(agent, at)) for agent, (_, at) in wrote.items()}
     return [
-        Activity(agent, wrote[agent][0] if agent in wrote else 0, dict(codes[agent]), last[agent])
+        Activity(agent, wrote[agent][0] if agent in wrote else 0, counts[agent], last[agent])
         for agent in sorted(last, key=lambda agent: last[agent], reverse=True)
     ]
 

@@ -1,9 +1,11 @@
 """A person's look at memory. It opens no session, so it never shows in what a version touched."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 
 import msgspec
+from msgspec.structs import replace
 
 from ..errors import BadInput
 from ..kernel.address import parse_place, parse_ref
@@ -12,7 +14,7 @@ from ..kernel.entry import Entry
 from ..kernel.heads import State
 from ..kernel.people import require_person
 from ..kernel.shelves import Mark, Shelf
-from ..lineage.activity import Span, span
+from ..lineage.activity import Activity, Span, activity, refusals, span
 from ..lineage.impact import Impact, impact
 from ..lineage.why import Origins, origins
 from ..memory.history import Record, history, records, trail_of
@@ -21,10 +23,12 @@ from ..memory.past import as_of, parse_point
 from ..memory.reader import Listing, Reader
 from ..memory.search import search
 from ..store.log import Filter
+from ..store.sessions import Refused
+from .lineage import Only, filter_of
 from .workspace import Workspace
 
 MARKS: dict[str, Mark] = {"stale": "expired", "disputed": "contested", "unmerged": "branched"}
-_ROWS, _LATEST, _STEPS = 16, 8, 15
+_ROWS, _LATEST, _STEPS, _EVENTS = 16, 8, 15, 30
 
 
 class Shown(msgspec.Struct, frozen=True):
@@ -62,6 +66,20 @@ class Story(msgspec.Struct, frozen=True):
     # Where the pages of history before and after this one end, if there are any.
     earlier: int | None
     latest: int | None
+
+
+class Doings(msgspec.Struct, frozen=True):
+    # Every agent, whichever one was asked about.
+    agents: list[Activity]
+    # Both newest first.
+    events: list[Record]
+    refusals: list[Refused]
+    # The seq of the next older event.
+    older: int | None
+
+    @property
+    def codes(self) -> list[tuple[str, int]]:
+        return Counter(refused.code for refused in self.refusals).most_common()
 
 
 class Browsing:
@@ -106,6 +124,23 @@ class Browsing:
     def values(self, addresses: Sequence[str]) -> dict[str, list[Entry]]:
         with self.reader() as reader:
             return _values(reader, addresses)
+
+    def doings(self, only: Only) -> Doings:
+        """`until` pages through the events, and leaves the rest as it is."""
+        with self.reader() as reader:
+            chosen = filter_of(reader, only)
+            everyone = replace(chosen, agent=None, up_to=None)
+            events, refused = history(reader, chosen, _EVENTS + 1), refusals(reader, everyone)
+            return Doings(
+                activity(reader, everyone, refused),
+                events[:_EVENTS],
+                [each for each in refused if only.agent in (None, each.agent)],
+                events[_EVENTS].seq if events[_EVENTS:] else None,
+            )
+
+    def erasures(self) -> int:
+        with self.reader() as reader:
+            return len(reader.store.log.erasures())
 
     @contextmanager
     def reader(self) -> Iterator[Reader]:

@@ -69,25 +69,18 @@ class Inbox:
                 for kind in get_args(review.Kind)
             }
             disputed = reader.marked("contested", _MANY).states
-            frozen_by = reader.now - FREEZES_AFTER["decisions"]
-            soon = Shelf(
-                "decisions", newer_than=frozen_by, not_newer_than=frozen_by + FREEZE_WARNING
+            edge = reader.now - FREEZES_AFTER["decisions"]
+            soon = Shelf("decisions", newer_than=edge, not_newer_than=edge + FREEZE_WARNING)
+            freezing, frozen = (
+                [e for s in reader.shelf(shelf, _DECISIONS + 1).states for e in _values(reader, s)]
+                for shelf in (soon, Shelf("decisions", not_newer_than=edge))
             )
-            freezing = reader.shelf(soon, _DECISIONS + 1).states
-            frozen = reader.shelf(
-                Shelf("decisions", not_newer_than=frozen_by), _DECISIONS + 1
-            ).states
             return Waiting(
                 {kind: some[:limit] for kind, some in items.items() if some},
                 [_values(reader, state) for state in disputed[:limit]],
-                any(len(some) > limit for some in (disputed, *items.values())),
-                [e for s in freezing[:_DECISIONS] for e in _values(reader, s) if e.freezes],
-                [
-                    e
-                    for s in frozen[:_DECISIONS]
-                    for e in _values(reader, s)
-                    if e.status == "frozen"
-                ],
+                any(len(some) > limit for some in items.values()) or len(disputed) > limit,
+                [entry for entry in freezing[:_DECISIONS] if entry.freezes],
+                [entry for entry in frozen[:_DECISIONS] if entry.status == "frozen"],
                 max(len(freezing), len(frozen)) > _DECISIONS,
             )
 

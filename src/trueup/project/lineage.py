@@ -16,7 +16,7 @@ from ..kernel.address import parse_place, parse_ref, quoted
 from ..kernel.constitution import SHARED
 from ..kernel.people import Desk, require_person
 from ..kernel.refusal import Refusal
-from ..lineage.activity import Activity, Span, activity, refusals, span
+from ..lineage.activity import refusals
 from ..lineage.bisect import Bisection, Verdict, narrow, verdict_of
 from ..lineage.changes import Diff, diff
 from ..lineage.impact import LISTED, Impact, impact
@@ -86,14 +86,14 @@ class Lineage:
     def log(self, only: Only = EVERYTHING, *, limit: int = 20) -> list[Record]:
         """The latest events, newest first."""
         with self._looking() as reader:
-            return history(reader, _filter(reader, only), _limit(limit))
+            return history(reader, filter_of(reader, only), _limit(limit))
 
     def refusals(self, only: Only = EVERYTHING, *, limit: int = 20) -> list[Refused]:
         """Agents' refused writes, newest first. The words that caused one are for people."""
         if only.address:
             raise BadInput("A refusal's record keeps its domain and not its key. Use --in.")
         with self._looking() as reader:
-            found = refusals(reader, _filter(reader, only))[: _limit(limit)]
+            found = refusals(reader, filter_of(reader, only))[: _limit(limit)]
             return found if reader.person else [replace(refused, words=()) for refused in found]
 
     def diff(self, start: When, end: When, only: Only = EVERYTHING, *, limit: int = 20) -> Diff:
@@ -102,17 +102,7 @@ class Lineage:
             raise BadInput("A diff has its own two points. Leave out --since and --until.")
         with self._looking() as reader:
             points = parse_point(str(start)), parse_point(str(end))
-            return diff(reader, *points, _filter(reader, only), _limit(limit))
-
-    def activity(self, only: Only = EVERYTHING) -> list[Activity]:
-        """Events and refusals by agent."""
-        with self._looking() as reader:
-            return activity(reader, _filter(reader, only))
-
-    def span(self) -> Span | None:
-        """The first and the last point that there is to look at."""
-        with self._looking() as reader:
-            return span(reader)
+            return diff(reader, *points, filter_of(reader, only), _limit(limit))
 
     def bisect(
         self,
@@ -213,7 +203,7 @@ def _plan(reader: Reader, ref: str | None, session: str | None) -> Plan:
     return Plan(reader, parse_ref(ref) if ref else None, session)
 
 
-def _filter(reader: Reader, only: Only) -> Filter:
+def filter_of(reader: Reader, only: Only) -> Filter:
     since = None if only.since is None else parse_point(str(only.since), day_ends=False)
     namespace, domain = parse_place(only.within) if only.within else (None, None)
     return Filter(

@@ -93,12 +93,13 @@ class Trail:
         rows += self._db.query(f"{sql} AND r.seq = ?", (*values, rows[-1][0])) if rows else ()
         return [(seq, address) for seq, address in rows]
 
-    def ends(self) -> list[tuple[int, datetime]]:
-        """The seq and time of the first event and of the last."""
+    def ends(self) -> list[int]:
+        """The seq of the first event and of the last."""
         where, values = self._where(_ANY)
-        sql = f"SELECT r.seq, r.at FROM events r WHERE {where} ORDER BY r.seq {{}} LIMIT 1"
-        rows = (row for way in ("ASC", "DESC") for row in self._db.query(sql.format(way), values))
-        return [(seq, datetime.fromtimestamp(at, UTC)) for seq, at in rows]
+        sql = f"SELECT r.seq FROM events r WHERE {where} ORDER BY r.seq {{}} LIMIT 1"
+        return [
+            seq for way in ("ASC", "DESC") for (seq,) in self._db.query(sql.format(way), values)
+        ]
 
     def by_agent(self, only: Filter) -> dict[str, tuple[int, datetime]]:
         """How many events each agent made, and when it made the last."""

@@ -11,10 +11,15 @@ async function redraw(address, options, plainly) {
     const response = await fetch(address, { ...options, signal });
     if (!response.ok) return plainly();
     const page = new DOMParser().parseFromString(await response.text(), "text/html");
+    for (const { id } of document.querySelectorAll("details[id][open]")) {
+      page.getElementById(id)?.setAttribute("open", "");
+    }
+    const focused = document.activeElement.closest("details[id]")?.id;
     for (const part of parts) {
       part.replaceChildren(...page.getElementById(part.id).childNodes);
       part.ariaBusy = "false";
     }
+    document.getElementById(focused)?.firstElementChild.focus();
     history.replaceState(null, "", address);
   } catch {
     if (!signal.aborted) plainly();
