@@ -6,6 +6,8 @@ from datetime import timedelta
 import pytest
 from support import Repo
 
+from trueup.store import hook_faults
+
 DEAD = "See [the setup](gone.md).\n"
 
 
@@ -125,7 +127,7 @@ def overdue(shop):
 
 
 def test_a_project_on_a_server_has_its_files_and_its_hooks_checked(shop):
-    shop.process("hook", "claude", "session-start", stdin="nonsense")
+    hook_faults.record(shop.root / ".git/trueup", "claude session-start", "No answer.")
     shop.write(".trueup/on-server", "")
     result = shop.cli("check")
     assert (result.code, "the log: check it on its server" in result.text) == (0, True)

@@ -100,6 +100,11 @@ def test_a_throwaway_login_or_a_file_outside_git_is_only_a_note(repo):
     assert repo.write(files).found("secret") == ["note AGENTS.md:1", "note CLAUDE.local.md:1"]
 
 
+def test_a_stray_nul_or_a_no_break_space_hides_nothing(repo):
+    line = "The\xa0password\xa0is\xa0`Tr0ub4dor&3x`, as the other notes here say.\0"
+    assert repo.write({"AGENTS.md": line}).found() == ["secret error AGENTS.md:1"]
+
+
 def test_a_key_from_a_manual_is_no_error(repo):
     header = "-----BEGIN " + "PRIVATE KEY-----"
     sample = "AKIA" + "IOSFODNN7EXAMPLE" + "\n" * 15 + f"{header}\n...\n{header}\n{'MIIEvQ' * 9}"

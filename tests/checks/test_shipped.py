@@ -57,5 +57,5 @@ def test_the_hook_stops_a_commit_that_breaks_a_link(shop):
     shop.write("AGENTS.md", "Start with the [overview](README.md).\n")
     shop.commit()
     shop.git("rm", "README.md")
-    with pytest.raises(AssertionError, match="The link to README.md is dead"):
+    with pytest.raises(AssertionError, match=r"The link to README\.md is dead"):
         shop.commit()

@@ -10,8 +10,9 @@ import threading
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from http.client import HTTPException
-from itertools import count
+from itertools import count, cycle
 
 import pytest
 from servers import Server, TurnedAway, token_for
@@ -19,7 +20,7 @@ from servers import Server, TurnedAway, token_for
 # Read on import, since tests run without trueup's variables.
 OPERATIONS = int(os.environ.get("TRUEUP_FLEET_OPERATIONS", "640"))
 AGENTS, COUNTERS, RACE_EVERY = 32, 4, 20
-ENTRY = re.compile(r"^(\S+)@(\d+): (.*) \(", re.M)
+ENTRY = re.compile(r"^(\S+)@(\d+): (.*?) \(", re.M)
 
 
 @pytest.fixture
@@ -145,15 +146,15 @@ def test_acknowledged_writes_outlive_crashes_and_a_retry_is_stored_once(team, pa
     def insist(token, tool, **arguments):
         """As a load balancer would, it tries one server and then the other."""
         deadline = time.monotonic() + 60
-        for attempt in count():
-            try:
-                answer = pair[attempt % 2].tool(token, tool, **arguments)
+        servers = cycle(pair)
+        while time.monotonic() < deadline:
+            with suppress(OSError, HTTPException, TurnedAway):
+                answer = next(servers).tool(token, tool, **arguments)
                 if answer.code != "store-unavailable":
                     return answer
-            except (OSError, HTTPException, TurnedAway):
-                assert time.monotonic() < deadline
             retries.append(tool)
             time.sleep(0.05)
+        raise AssertionError("Service did not resume.")
 
     def work(name, token):
         context = insist(token, "brief").context

@@ -1,6 +1,7 @@
 """Small pieces of messages."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 
 from ..kernel.secrets import find_secret
@@ -23,5 +24,6 @@ def quoted(entry: str) -> str:
     """The start of an entry. Reports end up in CI logs, so one with a secret is not quoted."""
     if find_secret(entry):
         return "This entry"
-    line = " ".join(without_bullet(entry.partition("\n")[0]).replace("**", "").split())
+    first = unicodedata.normalize("NFC", entry.partition("\n")[0])
+    line = " ".join(without_bullet(first).replace("**", "").split())
     return f'"{line}"' if len(line) <= 60 else f'"{line[:59].rstrip()}…"'

@@ -145,10 +145,10 @@ class Workspace:
         except BadInput:
             self._skip(path, "not UTF-8 text; save it as UTF-8 to have it checked")
             return None
-        if "\0" in text:
+        if text.count("\0") > len(text) // 20:
             self._skip(path, "a binary file")
             return None
-        text = re.sub(r"\r\n?", "\n", text)
+        text = re.sub(r"\r\n?", "\n", text).replace("\0", "").replace("\xa0", " ")
         if role is Role.DATA:
             reason = "not Markdown"
         elif size > MAX_MARKDOWN_BYTES:

@@ -131,7 +131,8 @@ def _lines(receipt: Receipt) -> Iterator[str]:
     yield styled("heading", f"{receipt.ref} was {receipt.change}: {state}")
     for label, text in ("was", receipt.was), ("now", receipt.now):
         if text:
-            yield f"  {label + ':':8} {one_line(text[:_TEXT_SHOWN])}{'…' * (len(text) > _TEXT_SHOWN)}"
+            start = one_line(text[:_TEXT_SHOWN]) + "…" * (len(text) > _TEXT_SHOWN)
+            yield f"  {label}:     {start}"
     for each in receipt.dependents:
         name = each.name if each.tie == "based-on" else f"{each.name}:{each.line}"
         yield one_line(f"  {each.state:8} {name} {TIES[each.tie]}")

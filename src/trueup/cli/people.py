@@ -12,7 +12,7 @@ from ..kernel.address import parse_address
 from ..kernel.entry import one_line
 from ..project.backups import read_backup
 from ..project.erasure import Erased
-from ..project.sync import set_store_aside
+from ..project.rebuilding import set_store_aside
 from .common import confirm, is_person, open_project, why_option
 from .output import Printer, counted, json_option, say, styled
 

@@ -86,10 +86,11 @@ class Folder:
         return [event_id for _, event_id in lost]
 
     def names(self) -> list[str]:
-        return self._ending(lines.SUFFIX)
-
-    def drafts(self) -> list[str]:
-        return self._ending(".trueup-tmp")
+        found: list[str] = []
+        for folder, _, files in os.walk(self._path):
+            within = f"{folder}/"[len(self._path) + 1 :].replace(os.sep, "/")
+            found += (within + file for file in files if file.endswith(lines.SUFFIX))
+        return sorted(found)
 
     def tracked(self, state: str) -> set[str]:
         """The names that `git ls-files` lists with this option."""
@@ -135,13 +136,6 @@ class Folder:
                     kept.append(lines.render([after])[:-1] + line[len(line.rstrip()) :])
             if (after_all := b"".join(kept)) != content:
                 self._replace(name, after_all)
-
-    def _ending(self, suffix: str) -> list[str]:
-        found: list[str] = []
-        for folder, _, files in os.walk(self._path):
-            within = f"{folder}/"[len(self._path) + 1 :].replace(os.sep, "/")
-            found += (within + file for file in files if file.endswith(suffix))
-        return sorted(found)
 
     def _unlike(self, refs: Sequence[str]) -> list[str]:
         """The files that may differ from those of the first ref."""

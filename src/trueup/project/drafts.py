@@ -8,18 +8,20 @@ from ..checkout import FOLDER, JOURNAL
 from ..views.pages import View
 from .workspace import Workspace
 
-_DRAFTS = ".*.trueup-tmp"
+_SUFFIX = ".trueup-tmp"
+DRAFTS = f".*{_SUFFIX}"
 
 
 def sweep(workspace: Workspace, views: Iterable[View]) -> None:
     checkout = workspace.checkout
     pages = (checkout.root / view.path for view in views)
-    folders = {checkout.root, checkout.root / FOLDER}
+    folders = {checkout.root, checkout.root / FOLDER, *(checkout.root / JOURNAL).glob("*/")}
     folders |= {file.parent for file in (*pages, *checkout.backups())}
-    drafts = [draft for folder in folders for draft in folder.glob(_DRAFTS)]
-    drafts += checkout.store_folder.rglob(_DRAFTS)
-    if workspace.journal:
-        drafts += (checkout.root / JOURNAL / name for name in workspace.journal.folder.drafts())
+    drafts = [*checkout.store_folder.rglob(DRAFTS)]
+    for folder in folders:
+        with suppress(OSError):
+            # A glob would make a path of every journal file.
+            drafts += (folder / name for name in os.listdir(folder) if name.endswith(_SUFFIX))
     for draft in drafts:
         writer = draft.name.split(".")[-2]
         if writer.isdecimal() and not _is_running(int(writer)):

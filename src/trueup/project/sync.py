@@ -98,12 +98,6 @@ def check(workspace: Workspace) -> Report:
     return Report(views=paths, findings=findings, stale=stale, diff=diff, notes=mapped)
 
 
-def set_store_aside(checkout):  # type: ignore[no-untyped-def]
-    from .rebuilding import set_store_aside
-
-    return set_store_aside(checkout)
-
-
 def _stale(workspace: Workspace, caller: Caller) -> list[Entry]:
     with workspace.memory.looking(caller) as reader:
         rows = map(reader.row, reader.marked("expired").states)
