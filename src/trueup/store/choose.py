@@ -2,10 +2,13 @@
 
 import os
 import re
+from typing import TYPE_CHECKING
 
 from ..errors import BadInput
 from ..git import Repository
-from .database import Database
+
+if TYPE_CHECKING:
+    from .postgres import Postgres
 
 URL = "TRUEUP_DATABASE_URL"
 PROJECT = "TRUEUP_PROJECT"
@@ -20,18 +23,32 @@ def url_given() -> str:
     return os.environ.get(URL, "").strip()
 
 
-def team_database(repository: Repository | None, prefix: str, wait: float) -> Database | None:
+def team_database(repository: Repository | None, prefix: str, wait: float) -> "Postgres | None":
     """The one that the environment names, if any. `prefix` is the project's path in git."""
-    if not (url := url_given()):
-        return None
-    project = os.environ.get(PROJECT, "").strip() or _default_name(repository, prefix)
+    return _engine()(url_given(), project_name(repository, prefix), wait) if url_given() else None
+
+
+def project_name(repository: Repository | None, prefix: str) -> str:
+    return os.environ.get(PROJECT, "").strip() or _default_name(repository, prefix)
+
+
+def require_project(project: str) -> None:
+    """A mistyped name would start an empty project, whose backup would replace a good one."""
+    if project not in (known := _engine()(url_given(), project).projects()):
+        raise BadInput(
+            f"That database has no project named {project}. It has {', '.join(known) or 'none'}."
+            f" Check {PROJECT}, or start the project with trueup grant or trueup restore."
+        )
+
+
+def _engine() -> "type[Postgres]":
     try:
         from .postgres import Postgres  # psycopg is an extra, and slow to import.
     except ImportError as error:
         raise BadInput(
             f"{URL} is set, and PostgreSQL's driver is missing. Install trueup[postgres]."
         ) from error
-    return Postgres(url, project, wait)
+    return Postgres
 
 
 def _default_name(repository: Repository | None, prefix: str) -> str:
@@ -43,6 +60,6 @@ def _default_name(repository: Repository | None, prefix: str) -> str:
             name = f"{found['host']}/{found['path'].strip('/').removesuffix('.git')}"
             return f"{name}:{prefix.rstrip('/')}" if prefix else name
     raise BadInput(
-        f"{URL} is set, and this project has no hosted git remote named origin to take its name"
+        f"{URL} is set, and there is no hosted git remote named origin to take a project's name"
         f" from. Set {PROJECT} to a name that no other project in that database has."
     )

@@ -207,6 +207,11 @@ class Postgres:
         working = {name for (name,) in self.query(sql)}
         return [f"the trigger {guard} is off or gone" for guard in _GUARDS if guard not in working]
 
+    def projects(self) -> list[str]:
+        """Those that this role can open. Asking starts none."""
+        with self._explaining(), self._server.connect() as connection:
+            return self.schema.projects(connection)
+
     def close(self) -> None:
         while self._idle:
             self._idle.pop().close()

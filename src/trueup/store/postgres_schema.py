@@ -24,6 +24,14 @@ class Schema:
         self._scripts = _scripts(migrations)
         self.latest = max(self._scripts)
 
+    def projects(self, connection: Connection) -> list[str]:
+        """A schema that was made beforehand has no comment to tell its project's name."""
+        rows = connection.execute(
+            "SELECT nspname, obj_description(oid, 'pg_namespace') FROM pg_namespace"
+            " WHERE starts_with(nspname, 'trueup_') AND has_schema_privilege(oid, 'USAGE')"
+        )
+        return sorted(self.project if name == self.name else said or name for name, said in rows)
+
     def migrate(self, connection: Connection) -> None:
         """All that are due, or none. Whoever comes second finds nothing left to do."""
         with connection.transaction():
