@@ -2,9 +2,13 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from datetime import date, timedelta
 from pathlib import Path, PurePosixPath
 
+from msgspec.structs import replace
+
+from ..checkout import Checkout
 from ..errors import BadInput
 from ..files import read_text
 from ..memory.reader import Reader
@@ -21,7 +25,9 @@ _LINKED = re.compile(r"\]\((?:\./)?([^()\s/]+\.md)\)")
 def gather(root: Path, paths: Iterable[Path]) -> dict[str, Path]:
     """Each file under the name that it is cited by. One outside the project keeps two parts."""
     files: dict[str, Path] = {}
-    for file in (file for path in paths for file in _files_at(Path(os.path.abspath(path)))):
+    for file in paths:
+        if not file.is_file():
+            raise BadInput(f"There is no file or folder {file}. Check the path.")
         if file.stat().st_size > MAX_FILE_BYTES:
             raise BadInput(f"{file} is over {MAX_FILE_BYTES // 10**6} MB. Split it, and try again.")
         real = file.resolve()
@@ -29,6 +35,30 @@ def gather(root: Path, paths: Iterable[Path]) -> dict[str, Path]:
         if (other := files.setdefault(name.as_posix(), real)) != real:
             raise BadInput(f"{other} and {real} would both be cited as {name}. Rename one.")
     return files
+
+
+def ignored_by_git(checkout: Checkout, paths: Iterable[Path]) -> set[Path]:
+    """The files at or under these paths."""
+    repository = checkout.repository
+    inside = [f":(literal){path}" for path in paths if path.is_relative_to(checkout.root)]
+    if not (repository and inside):
+        return set()
+    listing = "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--", *inside
+    return {repository.top / name for name in repository.text(*listing).split("\0") if name}
+
+
+def opened(paths: Sequence[Path], ignored: set[Path]) -> tuple[list[Path], list[Path]]:
+    """With each folder's files in its place, and the ignored ones that are left out of those.
+
+    What git ignores is private or built. It is taken if it is named, or is all that a folder has.
+    """
+    taken, left_out = list[Path](), list[Path]()
+    for path in paths:
+        files = list(_files_in(path)) if path.is_dir() else [path]
+        shared = [file for file in files if file not in ignored]
+        taken += shared or files
+        left_out += (file for file in files if file in ignored) if shared else ()
+    return taken, sorted(set(left_out) - set(taken))
 
 
 def read(reader: Reader, files: Mapping[str, Path], texts: Mapping[str, str]) -> dict[str, Reading]:
@@ -39,7 +69,9 @@ def read(reader: Reader, files: Mapping[str, Path], texts: Mapping[str, str]) ->
             beside[name] = read_text(file)
         except (BadInput, OSError):  # Only the files that were asked for must be readable.
             continue
-    return read_files(dict(texts), beside)
+    # Somewhere it is tomorrow already.
+    today = reader.now.date() + timedelta(days=1)
+    return {name: _as_of(r, today) for name, r in read_files(dict(texts), beside).items()}
 
 
 def holds_view(content: bytes) -> bool:
@@ -50,12 +82,16 @@ def holds_view(content: bytes) -> bool:
         return True
 
 
-def _files_at(path: Path) -> Iterator[Path]:
-    if path.is_file():
-        yield path
-        return
-    if not path.is_dir():
-        raise BadInput(f"There is no file or folder {path}. Check the path.")
+def _as_of(reading: Reading, today: date) -> Reading:
+    """A day that is still to come is not when a row was written, so it stays in the text."""
+    found = [
+        replace(row, text=row.as_planned, dated=None) if row.dated and row.dated > today else row
+        for row in reading.found
+    ]
+    return replace(reading, found=found)
+
+
+def _files_in(path: Path) -> Iterator[Path]:
     found: list[Path] = []
     for folder, folders, files in os.walk(path):
         folders[:] = (name for name in folders if name[0] != "." and name != "node_modules")

@@ -60,6 +60,10 @@ class Report(msgspec.Struct, frozen=True):
     structure_lines: int
     # Entries that came from one of the files, and are no longer in it.
     gone: list[str]
+    # The files of a folder that git ignores, and that were not read.
+    left_out: list[str] = []
+    # The files that git does not share, but whose new entries the journal will.
+    now_shared: list[str] = []
 
     def lines_in_the_log(self, path: str) -> set[int]:
         spans: list[Item | Skip] = [item for item in self.items if item.status != "pending"]
@@ -139,7 +143,7 @@ def _with_stable_keys(
     earlier: dict[Address, str] = {}
     others: dict[Address, str] = {}
     erased: set[Address] = set()
-    places = {f"{namespace}/{d}" for d in domains_of(name, reading) for namespace in JOURNALED}
+    places = {f"{namespace}/{d}" for d in _domains_of(name, reading) for namespace in JOURNALED}
     for place in (place for place in places if call.access.holds(f"read:{place}")):
         events = (row.event for row in call.ledger.store.log.under(place))
         for event in sorted((e for e in events if e.kind == "write"), key=in_order):
@@ -165,7 +169,7 @@ def _with_stable_keys(
     return found, [item for item in found if _split(item.address) not in earlier], kept_out, gone
 
 
-def domains_of(name: str, reading: Reading) -> set[str]:
+def _domains_of(name: str, reading: Reading) -> set[str]:
     return {found.domain for found in reading.found} or {domain_of(PurePosixPath(name))}
 
 

@@ -6,7 +6,7 @@ from typing import Self
 import msgspec
 
 OURS = "written by trueup"
-# Reasons for a skip that nobody need be told: such lines never held any memory.
+# Reasons for a skip that are only counted: such lines never held any memory.
 NO_MEMORY = frozenset(
     {
         OURS,
@@ -48,6 +48,12 @@ class Found(msgspec.Struct, frozen=True):
         if not self.heading:
             return self.text
         return self.text.removeprefix(f"{self.heading}:").lstrip()
+
+    @property
+    def as_planned(self) -> str:
+        """Its text until its date has come."""
+        day = str(self.dated or "")
+        return self.text if day in self.text else f"{self.text} (for {day})"
 
 
 class Skipped(msgspec.Struct, frozen=True):

@@ -8,11 +8,10 @@ from typing import TypeVar
 
 import click
 
-from ..checkout import Checkout
 from ..errors import TrueupError
 from ..project import Project
 from ..project.callers import agent_in_environment, agent_name
-from ..project.opening import open_in
+from ..project.opening import open_for
 from .output import Printer, say
 
 T = TypeVar("T")
@@ -44,7 +43,8 @@ def caller_name() -> str:
 
 
 def open_project() -> Project:
-    project = open_in(Checkout.find(Path.cwd()), caller_name(), person=is_person())
+    command = click.get_current_context().find_root().invoked_subcommand
+    project = open_for(command, Path.cwd(), caller_name(), person=is_person())
     if project.workspace.journal and sys.stderr.isatty():
         project.workspace.journal.watch = _with_progress
     return click.get_current_context().with_resource(project)

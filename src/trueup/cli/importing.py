@@ -16,6 +16,7 @@ from .common import open_project
 from .output import Printer, counted, json_option
 
 _NAMED = 3
+_RESULTS = "added", "updated", "proposed", "unchanged"
 
 
 @click.command("import")
@@ -37,7 +38,7 @@ def import_(printer: Printer, paths: tuple[str, ...], dry_run: bool) -> int:
     results = Counter(item.result for item in report.items)
     data = {
         **msgspec.structs.asdict(report),
-        **{result: results[result] for result in ("added", "updated", "unchanged", "proposed")},
+        **{result: results[result] for result in _RESULTS},
         "frozen": sum(item.status == "frozen" for item in report.items),
     }
     if report.refused:
@@ -57,7 +58,8 @@ def _lines(report: Report, dry_run: bool) -> Iterator[str]:
         listed += ((skip.path, skip.line, f"skipped: {skip.reason}") for skip in skipped)
         yield from (f"{path}:{line}: {what}" for path, line, what in sorted(listed))
     news = [skip for skip in skipped if skip.reason not in NO_MEMORY]
-    results = Counter(item.result for item in report.items)
+    results = Counter(dict.fromkeys(_RESULTS, 0))
+    results.update(item.result for item in report.items)
     results.update(skipped=len(news), refused=len(refused))
     summary = ", ".join(f"{n:,} {result}" for result, n in results.items() if n)
     files = report.files[0] if len(report.files) == 1 else counted(len(report.files), "file")
@@ -70,7 +72,15 @@ def _lines(report: Report, dry_run: bool) -> Iterator[str]:
     if results["proposed"]:
         yield "What is proposed takes effect once a person approves it: trueup review"
     yield from _by_reason("Skipped", () if dry_run else news)
+    if new and not dry_run and (blank := [s for s in skipped if s.reason in NO_MEMORY]):
+        lines = counted(sum(skip.end_line - skip.line + 1 for skip in blank), "line")
+        reasons = "; ".join(reason for reason, _ in Counter(s.reason for s in blank).most_common())
+        yield f"No memory in {lines} ({reasons}). --dry-run lists them."
     yield from _by_reason("Refused", refused)
+    if report.left_out:
+        yield f"Not read, as git ignores them: {some_of(report.left_out)}. Name one to import it."
+    if report.now_shared:
+        yield f"Not in git, but the journal will share their entries: {some_of(report.now_shared)}"
     if report.gone:
         yield f"No longer in the file, but still in the log: {some_of(report.gone)}"
         yield "To retire what no longer holds: trueup remember ADDRESS --retire --replace REF"

@@ -4,9 +4,11 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from ..adopt import importer
 from ..adopt.ages import Ages
-from ..adopt.files import gather, holds_view, read
+from ..adopt.files import gather, holds_view, ignored_by_git, opened, read
 from ..files import read_text, replace_file
 from ..kernel.context import Caller
 from ..memory.call import Call
@@ -17,7 +19,10 @@ from .workspace import Workspace
 
 def import_files(workspace: Workspace, paths: Iterable[Path], *, dry_run: bool) -> importer.Report:
     checkout, memory = workspace.checkout, workspace.memory
-    files = gather(checkout.root, paths)
+    named = [path.resolve() for path in paths]
+    ignored = ignored_by_git(checkout, named)
+    taken, left_out = opened(named, ignored)
+    files = gather(checkout.root, taken)
     texts = {name: read_text(file) for name, file in files.items()}
     with workspace.call(refresh=not dry_run) as (caller, _):
         views = {
@@ -33,7 +38,17 @@ def import_files(workspace: Workspace, paths: Iterable[Path], *, dry_run: bool) 
             report = importer.bring_in(call, readings, views, ages, store=not dry_run)
         for name, content in () if dry_run else views.items():
             _tidy(files[name], content, report.lines_in_the_log(name))
-    return report
+    pages = {view.path for view in workspace.views}
+    unread = (file.relative_to(checkout.root).as_posix() for file in left_out)
+    stored = {item.path for item in report.items if item.result != "unchanged"} - views.keys()
+    private = (n for n, f in files.items() if f in ignored or not f.is_relative_to(checkout.root))
+    return replace(
+        report,
+        left_out=[name for name in unread if name not in pages],
+        now_shared=[
+            n for n in private if n in stored and workspace.journal and checkout.repository
+        ],
+    )
 
 
 def _with_typed_lines_moved(

@@ -34,7 +34,8 @@ DEADLINE = re.compile(
 )
 _DATES_WHAT_FOLLOWS = re.compile(
     r"(?:[(（\[][^()（）\[\]]{0,24}"
-    r"|✅ ?|\b(?:done|completed|fixed|resolved|decided|added|updated|verified|as of)(?: on)?:? )$",
+    r"|✅ ?(?:\w+ed:? )?"
+    r"|\b(?:done|completed|fixed|resolved|decided|added|updated|verified|as of)(?: on)?:? )$",
     re.I,
 )
 

@@ -3,17 +3,27 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import takewhile
 
 from ..items import Skipped
 from .blocks import Block, Kind
 from .dates import DATE, DEADLINE, When, split_date, split_stamp, without_dates
 from .outline import SECTIONS, label_of
-from .phrases import CHECKBOX, bare, first_line, leading_id, split_label, without_asides
+from .phrases import (
+    CHECKBOX,
+    bare,
+    first_line,
+    leading_id,
+    split_label,
+    without_asides,
+    without_bold,
+)
 from .vocabulary import (
     DATE_FIELD,
     RECORD_FIELD,
     STATUS_FIELD,
     SUBJECT_FIELD,
+    TASK_SIGN,
     WORK,
     Topic,
     checkbox,
@@ -23,6 +33,9 @@ from .vocabulary import (
     status_value,
     topic_of,
 )
+
+_MARK = re.compile(r"\[[^\]]?\]|[\u2190-\u2bff\U0001f000-\U0001faff]")
+_BLANK = re.compile(r"yyyy|\[[^\]]+\](?!\()|<[^>]+>|\{[^}]+\}|:\**$", re.I)
 
 
 @dataclass(frozen=True, slots=True)
@@ -160,8 +173,9 @@ def _section(block: Block, setting: Setting, latest: bool) -> Iterator[Draft | S
     title = first_line(text)
     topic = _section_topic(title, setting)
     named = bool(bare(without_dates(title)).strip("[]()-"))
-    if topic is Topic.LEGEND and not stamped and block.kind is not Kind.STAMP:
-        yield Skipped(block.line, block.last_line, "a legend or template")
+    if topic is Topic.LEGEND and not stamped and (key := _legend(block)):
+        yield Skipped(block.line, key[-1].last_line, "a legend or template")
+        yield from drafts(replace(block, children=block.children[len(key) :]), setting)
     elif block.kind is Kind.STAMP and named and not block.children:
         yield _single(block, setting)
     elif named and block.children and _is_record(block, title, topic, stamped, setting):
@@ -179,7 +193,7 @@ def _section(block: Block, setting: Setting, latest: bool) -> Iterator[Draft | S
             yield from _with_open_parts(record)
         else:
             yield record
-    elif not block.children and named and (stamped or leading_id(title)):
+    elif not block.children and named and (stamped or leading_id(title) or _is_statement(title)):
         yield _single(block, setting)
     else:
         if "\n" in text or (block.kind is Kind.STAMP and not named and text != title):
@@ -192,6 +206,24 @@ def _section(block: Block, setting: Setting, latest: bool) -> Iterator[Draft | S
         if block.kind is Kind.LEAD_IN and all(isinstance(one, Skipped) for one in below):
             yield Skipped(block.line, block.end_line, "a label with no value")
         yield from below
+
+
+def _legend(section: Block) -> list[Block]:
+    """The blocks that open the section by explaining marks, or by giving a form to fill in."""
+    return [] if section.kind is Kind.STAMP else list(takewhile(_is_key, section.children))
+
+
+def _is_key(block: Block) -> bool:
+    text = block.text or " ".join(cell for _, cell in block.cells)
+    if block.kind is Kind.FIELDS:
+        return all(map(_is_key, block.children))
+    is_marked = len(text) < 80 and bool(_MARK.search(text)) and block.kind not in SECTIONS
+    return block.kind is Kind.CODE or is_marked or bool(_BLANK.search(text) or residue(text))
+
+
+def _is_statement(title: str) -> bool:
+    """A heading with nothing under it may say something itself."""
+    return all(split_label(title)) or title.endswith((".", "。")) or len(title.split()) > 7
 
 
 def _section_topic(title: str, setting: Setting) -> Topic | None:
@@ -209,12 +241,12 @@ def _within(
         topic = status_in(title)
     if when and when.day:
         title = re.sub(rf"\s*[(（\[]{when.day}[)）\]]", "", title)
-    title = title.strip().rstrip(":：").removesuffix(":**").strip("* ")
+    title = without_bold(title).strip("* ").rstrip(":：")
     return Setting(
         setting.role,
         when or setting.when,
         (*setting.titles, title) if title else setting.titles,
-        topic or setting.topic,
+        setting.topic if topic in (None, Topic.LEGEND) else topic,
         setting.diary or (stamped and setting.topic is not Topic.OPEN),
     )
 
@@ -236,6 +268,9 @@ def _is_record(
     if topic in WORK:
         return False
     if block.kind is Kind.LEAD_IN:
+        # `🔄 **Search**` above a list is one task and its details.
+        if TASK_SIGN.match(title) and setting.topic in WORK:
+            return all(part.kind is Kind.ITEM and not status_in(part.text) for part in parts)
         listed = any(part.kind is Kind.ROW or label_of(part) for part in parts)
         return title.rstrip("* ").endswith((":", "：")) and not listed and not setting.topic
     labels = [label for part in parts if (label := label_of(part))]

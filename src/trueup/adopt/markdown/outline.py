@@ -13,6 +13,7 @@ from .vocabulary import RECORD_FIELD, checkbox, residue, topic_of
 
 SECTIONS = (Kind.HEADING, Kind.STAMP, Kind.LEAD_IN)
 _HAND_TYPED = "not in the log"
+_BOLD_LABEL = re.compile(r"\*\*[^*\n]{1,80}(?:[:：]\*\*|\*\*[:：])")
 _SHORT_TITLE = re.compile(
     rf"\*\*[^*。]{{0,79}}[^*.!。]\*\*|(?:[^\s.:：。{CJK}]+ ?){{1,5}}+|[^.:：。]{{1,20}}"
 )
@@ -142,7 +143,13 @@ def _with_lead_ins(blocks: list[Block]) -> Iterator[Block]:
         block = blocks[index]
         index += 1
         below = blocks[index].kind if index < len(blocks) else None
-        if block.kind is Kind.PROSE and _leads_in(block, below):
+        if block.kind is Kind.PROSE and below is Kind.PROSE and _BOLD_LABEL.fullmatch(block.text):
+            block.kind = Kind.LEAD_IN
+            while index < len(blocks) and _is_plain_prose(blocks[index : index + 2]):
+                block.children.append(blocks[index])
+                index += 1
+            block.kind = block.kind if block.children else Kind.PROSE
+        elif block.kind is Kind.PROSE and _leads_in(block, below):
             # A caption adds nothing to rows that carry their column names.
             if (
                 below is Kind.ROW
@@ -157,6 +164,13 @@ def _with_lead_ins(blocks: list[Block]) -> Iterator[Block]:
                 block.children.append(blocks[index])
                 index += 1
         yield block
+
+
+def _is_plain_prose(pair: list[Block]) -> bool:
+    """Whether the first of two blocks is a paragraph that introduces nothing itself."""
+    block, below = pair[0], pair[1].kind if pair[1:] else None
+    is_label = split_label(block.text)[0] and block.text.startswith("**")
+    return block.kind is Kind.PROSE and not is_label and not _leads_in(block, below)
 
 
 def _leads_in(block: Block, below: Kind | None) -> bool:

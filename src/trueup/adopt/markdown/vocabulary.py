@@ -84,7 +84,8 @@ _TOPICS = [
         (
             Topic.OPEN,
             r"in[ -](?:progress|flight)|to-?dos?|to do$|backlog|blockers|next (?:steps?|actions?|up"
-            r"|session|tasks?)|up next|what's (?:next|left)|left to|to verify|working on"
+            r"|session|tasks?|milestones?|sprint)|up next|what's (?:next|left)"
+            r"|left to|to verify|working on"
             r"|action items|^(?:blocked|waiting) (?:on|for|by)$|parking lot"
             r"|(?:current|active|immediate) (?:work|focus|goals?|tasks?|sprint|issues|priorities)"
             r"|(?:known|open|outstanding) (?:issues?|questions?|bugs?|problems|tasks|items"
@@ -144,13 +145,15 @@ FILLER_LABEL = _any(
 _FINISHED = r"done|completed?|finished|fixed|resolved|closed|shipped|merged|deployed|implemented"
 _OPEN_VALUE = _any(
     r"not|no|open|to ?do|pending|partial(?:ly)?|blocked|in[ _-](?:progress|review|flight)|wip|doing"
-    r"|next|queued|planned|waiting|on hold|fail(?:ed)?|ongoing|未.*|待.*|進行中|进行中|対応中|保留"
+    r"|next|later|queued|planned|waiting|on hold|fail(?:ed)?|ongoing"
+    r"|未.*|待.*|進行中|进行中|対応中|保留"
 )
 _DONE_VALUE = _any(rf"{_FINISHED}|yes|cancell?ed|dropped|skipped|won't ?fix|完了|完成|済み?|已.*")
 _STATUS_NOTE = re.compile(r"(?:\bstatus|状态|ステータス)\**\s*[:：=]\s*([^;；)）]{1,30})", re.I)
 _NESTED_ITEM = re.compile(r"\n *(?:-|\d+[.)]) +(.*)")
 _OPEN_SIGN = re.compile("[🔄⏳🚧⬜☐🔲⏸]")
 _DONE_SIGN = re.compile("[✅✔✓☑]")
+TASK_SIGN = re.compile(f"{_OPEN_SIGN.pattern}|{_DONE_SIGN.pattern}|[🐛🐞]")
 _OPENS_FINISHED = re.compile(
     rf"(?:{_FINISHED}|完了|已?完成) ?[:：]|[\[(](?:{_FINISHED})[\])]"
     r"|(?:done|completed|finished|implemented|resolved|shipped) |已(?:完成|修复|解决)"
@@ -227,11 +230,15 @@ _RESIDUE = {
     ),
     "a link's target": re.compile(r"\[[^\]^]+\]: <?(?:https?:|[./#])\S*(?: \".*\")?"),
     "describes the file": re.compile(
-        r"this (?:file|document) (?:tracks|records|documents|provides|contains) .*"
+        r"this (?:file|document) (?:provides (?:guidance|instructions) (?:to|for) (?:claude|ai)"
+        r"|(?:tracks|records|documents|contains) (?:the )?(?:project's (?:current status|progress)"
+        r"|architectural (?:and implementation )?decisions|recurring patterns))(?:(?!\. ).)*"
+        r"|this file provides a high-level overview of the project and the expected product .*"
+        r"|it is optional, but recommended to be updated as the project evolves"
     ),
     "dates the file, not an entry": re.compile(
         r"_?(?:last[ -]updated?|last modified|updated|最終更新日?|最后更新|更新日期?)"
-        r"[:： ].{0,12}\d.{0,24}"
+        r"[:： ].{0,16}(?:\d{4}|\d/\d\d?/\d).{0,24}"
     ),
 }
 
@@ -241,7 +248,9 @@ def residue(text: str) -> str:
     line, _, more = text.partition("\n")
     plain = bare(line)
     for reason, pattern in _RESIDUE.items():
-        if pattern.fullmatch(plain) and (not more or reason == "describes the file"):
+        if pattern.fullmatch(plain) and (
+            not more or (reason == "describes the file" and all(map(residue, more.split("\n"))))
+        ):
             return reason
     if text.endswith((":", "：", ":**")) and all(
         split_label(part.lstrip("- "))[0] and not split_label(part.lstrip("- "))[1]

@@ -43,7 +43,7 @@ def extract(reader: Reader) -> Versions:
 def says(row: Found, event: Event) -> bool:
     """Whether the entry has the row's every word, but for its heading and what names the entry."""
     text = event.said.text
-    if row.text == text:
+    if row.text == text or row.as_planned == text:
         return True
     # Work moves from heading to heading.
     if event.address.startswith("work/") and text.endswith(f": {row.own_text}"):
