@@ -104,6 +104,19 @@ def test_the_page_warns_three_days_ahead(repo, clock):
     assert "About to freeze" in repo.read("NOW.md")
 
 
+def test_records_of_drift_freeze_without_crowding_the_page(repo, clock):
+    repo.put("decisions/queue", "Use Redis")
+    for number in range(60):
+        repo.put(f"decisions/drift/{number}", f"Planned step {number}; done")
+    clock.shift(timedelta(days=12))
+    brief = repo.cli("brief").out
+    assert ("Use Redis" in brief, "Planned step" in brief, "left out" in brief) == (
+        True,
+        False,
+        False,
+    )
+
+
 def test_a_person_reactivates_for_another_window_and_readers_are_told(repo, memory, old_decision):
     context = memory.recall(old_decision.address).context
     assert repo.terminal("reactivate", old_decision.ref, typed="y still holds\n").code == 0

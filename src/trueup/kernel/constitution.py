@@ -11,6 +11,7 @@ JOURNALED = ("facts", "decisions", "work")
 LOAD_BEARING = ("facts", "decisions")
 NEEDS_SOURCE = ("facts", "sensors")
 FAILURES = "facts/failures"
+DRIFT = "decisions/drift"
 SCOPES = frozenset(f"{verb}:{namespace}" for verb in ("read", "write") for namespace in NAMESPACES)
 
 FREEZES_AFTER = MappingProxyType(

@@ -24,6 +24,8 @@ class Shelf(msgspec.Struct, frozen=True):
     status: Status = "current"
     newer_than: datetime | None = None
     not_newer_than: datetime | None = None
+    # A domain to leave out.
+    without: str | None = None
 
 
 class Filed(NamedTuple):

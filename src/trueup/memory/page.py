@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from ..kernel.constitution import DONE_SHOWS_FOR, FREEZE_WARNING, FREEZES_AFTER, IDLE_AFTER
+from ..kernel.address import parse_place
+from ..kernel.constitution import DONE_SHOWS_FOR, DRIFT, FREEZE_WARNING, FREEZES_AFTER, IDLE_AFTER
 from ..kernel.entry import Entry
 from ..kernel.heads import State
 from ..kernel.shelves import Shelf
@@ -68,7 +69,13 @@ def current_page(reader: Reader, budget: int) -> list[Group]:
     done = reader.shelf(Shelf("work", status="done", newer_than=now - DONE_SHOWS_FOR), few)
     readings = reader.shelf(Shelf("sensors", newer_than=now - FREEZES_AFTER["sensors"]), few)
     frozen_by = now - FREEZES_AFTER["decisions"]
-    freezing = Shelf("decisions", newer_than=frozen_by, not_newer_than=frozen_by + FREEZE_WARNING)
+    # Every closeout records its drift, and none of those records is meant to last.
+    freezing = Shelf(
+        "decisions",
+        newer_than=frozen_by,
+        not_newer_than=frozen_by + FREEZE_WARNING,
+        without=parse_place(DRIFT).domain,
+    )
     return [
         group(reader, "Disputed", reader.marked("contested", few), "recall --flag disputed", 2),
         group(reader, "Work in flight", work, "recall --in work", 6),

@@ -133,9 +133,9 @@ def on_shelf(shelf: Shelf, lane: str, hidden: Sequence[str]) -> tuple[str, Value
     if shelf.domain:
         where += " AND r.domain = ?"
         values.append(shelf.domain)
-    elif hidden:
-        where += f" AND r.domain NOT IN ({marks(hidden)})"
-        values += hidden
+    if left_out := [*(() if shelf.domain else hidden), *filter(None, [shelf.without])]:
+        where += f" AND r.domain NOT IN ({marks(left_out)})"
+        values += left_out
     for comparison, moment in ((">", shelf.newer_than), ("<=", shelf.not_newer_than)):
         if moment:
             where += f" AND r.since {comparison} ?"
