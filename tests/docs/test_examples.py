@@ -86,6 +86,7 @@ def test_the_readme_lists_every_page():
     assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in readme] == []
 
 
-def test_the_command_reference_is_current():
-    page = runpy.run_path(str(ROOT / "docs/commands.py"))["page"]()
-    assert (ROOT / "docs/commands.md").read_text("utf-8") == page, "run: make docs"
+@pytest.mark.parametrize("name", ["commands", "example"])
+def test_a_generated_page_is_current(name):
+    page = runpy.run_path(str(ROOT / f"docs/{name}.py"))["page"]()
+    assert (ROOT / f"docs/{name}.md").read_text("utf-8") == page, "run: make docs"
