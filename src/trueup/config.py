@@ -137,6 +137,9 @@ def parse(text: str) -> Config:
     except (msgspec.DecodeError, BadInput) as error:
         cause = str(error).replace("`$.", "`").rstrip(".")
         raise BadInput(f"{CONFIG}: {cause}. Mend the file, and try again.") from None
+    except (RecursionError, ValueError):  # The TOML parser lets these two through.
+        cause = "a value is too long or nested too deeply"
+        raise BadInput(f"{CONFIG}: {cause}. Mend the file, and try again.") from None
     return replace(config, domains=domains, pages=pages, documents=documents, controls=controls)
 
 

@@ -216,6 +216,7 @@ def test_nonsense_gets_a_refusal_and_never_a_fault(either):
         ("closeout", {"account": {"facts": 1}, "context": context}),
         ("page", {"settings": "[", "path": "x", "before": ""}),
         ("page", {"settings": "a = " + "[" * 9_999, "path": "x", "before": ""}),
+        ("page", {"settings": "a = " + "9" * 9_999, "path": "x", "before": ""}),
         ("page", {"settings": "", "path": "NOW.md", "before": "//4A"}),
     ]
     for path in ("/api", "/mcp"):
