@@ -35,9 +35,12 @@ def logged(team):
         return {(e.ref, e.text) for e in memory.log(limit=10**6) if "policy/" not in e.address}
 
 
+def versions_under(title, answer):
+    return ENTRY.findall(answer.text.partition(f"# {title}\n")[2].partition("\n#")[0])
+
+
 def stored_in(answer):
-    stored = answer.text.partition("# Stored\n")[2].partition("\n#")[0]
-    return [(f"{address}@{seq}", text) for address, seq, text in ENTRY.findall(stored)]
+    return [(f"{at}@{seq}", text) for at, seq, text in versions_under("Stored", answer)]
 
 
 class Agent:
@@ -47,6 +50,7 @@ class Agent:
         self.name, self._token, self._servers = f"a{number}", token, servers
         self._chance, self._calls = random.Random(number), count(number)
         self.context, self.acknowledged, self.added, self.won = "", [], Counter(), []
+        self.already_so = set()
         self.call("brief")
 
     def call(self, tool, **arguments):
@@ -78,11 +82,7 @@ class Agent:
                     *((f"{n}/{name}/k{step}", f"{name} {step}") for n in ("work", "sensors"))
                 )
             case "count":
-                counter = f"sensors/shared/c{chance.randrange(COUNTERS)}"
-                found = ENTRY.findall(self.call("recall", query=counter).text)
-                value = int(next(text for at, _, text in reversed(found) if at == counter))
-                answer = self.call("remember", address=counter, text=str(value + 1), source="s")
-                self.added[counter] += not answer.failed
+                self.add_one(chance.randrange(COUNTERS))
             case "read":
                 self.call("recall", query=f"a{chance.randrange(AGENTS)}/latest")
             case "search":
@@ -95,6 +95,20 @@ class Agent:
                 assert stored_in(
                     self.call("remember", address=address, text="Go", context=child.context)
                 )
+
+    def add_one(self, number):
+        """Whoever comes second is refused or, with the very same words, told that it is so."""
+        counter, signed = f"sensors/shared/c{number}", number % 2
+        found = ENTRY.findall(self.call("recall", query=counter).text)
+        value = int(next(text for at, _, text in reversed(found) if at == counter))
+        source = self.name if signed else "s"
+        answer = self.call("remember", address=counter, text=str(value + 1), source=source)
+        if stored_in(answer):
+            self.added[counter] += 1
+        elif not answer.failed:
+            ((at, seq, text),) = versions_under("Already so: nothing stored", answer)
+            assert (signed, at, text) == (0, counter, str(value + 1))
+            self.already_so.add((f"{at}@{seq}", text))
 
     def race(self, step, everyone):
         """All read the same version in a new session, and then all replace it."""
@@ -134,9 +148,14 @@ def test_32_agents_on_two_servers_lose_nothing_and_each_race_has_one_winner(team
     assert sorted(step for agent in agents for step in agent.won) == list(races)
     added = sum((agent.added for agent in agents), Counter())
     assert {counter: int(team.texts(counter)[0]) for counter in counters} == added
+    for counter in counters:
+        values = sorted(int(text) for ref, text in acknowledged if ref.startswith(f"{counter}@"))
+        assert values == list(range(1, added[counter] + 1))
+    assert all(agent.already_so <= set(acknowledged) for agent in agents)
     assert team.ok("verify")["faults"] == []
     assert not any('"error"' in server.log for server in pair)
     print(f"{steps * AGENTS:,} operations, {len(acknowledged):,} writes, {len(races)} races")
+    print(f"{added.total()} counts, {sum(len(a.already_so) for a in agents)} that were already so")
 
 
 def test_acknowledged_writes_outlive_crashes_and_a_retry_is_stored_once(team, pair, cluster):
