@@ -4,10 +4,11 @@ import io
 import sys
 from collections.abc import Sequence
 from importlib import import_module
+from pathlib import Path
 
 import click
 
-from ..errors import TrueupError
+from ..errors import Damaged, TrueupError
 from . import output
 
 # Each command's module, loaded only when it is run. In the order in which help lists them.
@@ -99,6 +100,8 @@ def run(arguments: Sequence[str] | None = None) -> int:
     try:
         return trueup.main(arguments, "trueup", standalone_mode=False, obj=printer) or 0
     except TrueupError as error:
+        if isinstance(error, Damaged):
+            _doubt_store()
         printer.failure(error)
         return error.exit_code
     except click.ClickException as error:
@@ -113,3 +116,12 @@ def run(arguments: Sequence[str] | None = None) -> int:
         where = f"{error.filename}: " if error.filename else ""
         printer.error("file", f"{where}{error.strerror or error}. Check that, and try again.")
     return 2
+
+
+def _doubt_store() -> None:
+    """The message says to run sync, which may not read the damaged part itself."""
+    from ..checkout import Checkout
+    from ..project.rebuilding import doubt_store
+
+    if checkout := Checkout.around(Path.cwd()):
+        doubt_store(checkout)

@@ -33,11 +33,8 @@ class SQLite:
         self._folder, self._lock_wait = folder, lock_wait
         self._lock = threading.RLock()
         self.read_only = folder is not None and not is_writable(folder)
-        try:
-            self._connection = self._open_log()
-            self._attach_sessions()
-        except sqlite3.Error as error:
-            raise self._explained(error) from error
+        self._log_file = folder and str(folder / LOG_FILE)
+        self._connect()
 
     @contextmanager
     def transaction(self, *, writing: bool) -> Iterator[None]:
@@ -45,6 +42,8 @@ class SQLite:
             if self._connection.in_transaction:
                 yield
                 return
+            if self._identity() != self._opened:
+                self._connect()
             try:
                 if writing:
                     self.query("BEGIN IMMEDIATE")
@@ -54,6 +53,8 @@ class SQLite:
                     self.query("DELETE FROM side.notes WHERE 0")
                 yield
                 self.query("COMMIT")
+                if writing and self._identity() != self._opened:
+                    raise StoreUnavailable("The store was rebuilt during this write. Try again.")
             finally:
                 self._connection.rollback()
 
@@ -129,6 +130,22 @@ class SQLite:
 
     def close(self) -> None:
         self._connection.close()
+
+    def _connect(self) -> None:
+        found = self._identity()
+        try:
+            self._connection = self._open_log()
+            self._attach_sessions()
+        except sqlite3.Error as error:
+            raise self._explained(error) from error
+        self._opened = found or self._identity()
+
+    def _identity(self) -> int | None:
+        """A rebuild puts a new file in the place of a damaged one that a server may hold open."""
+        try:
+            return os.stat(self._log_file).st_ino if self._log_file else None
+        except FileNotFoundError:
+            return None
 
     def _open_log(self) -> sqlite3.Connection:
         uri = "file::memory:"
