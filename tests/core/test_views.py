@@ -241,6 +241,7 @@ def test_a_handwritten_file_is_never_touched(tmp_path):
     repo.put("a", "alpha")
     assert repo.cli("sync").code == repo.cli("sync", "--check").code == 0
     assert repo.read("MEMORY.md") == "# Mine\n"
+    assert "trueup shadow diff MEMORY.md" in repo.cli("sync").out
 
 
 def test_a_view_that_lost_a_marker_is_left_alone_and_reported(repo):

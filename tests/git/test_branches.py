@@ -140,6 +140,30 @@ def test_a_private_fact_has_one_value_on_every_branch(repo):
     assert repo.ok("verify")["ok"]
 
 
+def test_a_branch_keeps_what_it_wrote_before_the_domain_was_private(repo):
+    repo.record("pay/rise", "Salaries rise in May")
+    on_branch(repo, "later", "pay/rise", "Salaries rise in June")
+    repo.person("grant", Grant(private=["pay"], add=["read:facts/pay", "write:facts/pay"]))
+    repo.git("switch", "-q", "later")
+    repo.put("pay/rise", "Salaries rise in July")
+    assert repo.seen("pay/rise") == {"Salaries rise in July": []}
+    assert repo.ok("verify")["ok"]
+
+
+def test_a_change_names_a_dependent_that_arrived_before_its_basis(repo):
+    other = repo.clone("other")
+    price = repo.record("price", "Pro is $20")
+    with repo.open() as memory:
+        context = memory.recall("price").context
+        memory.remember("offer", "Half off: $10", source="a", based_on=price.ref, context=context)
+    with repo.open() as ours, other.open() as theirs, ours.workspace.memory.reading() as ledger:
+        for row in reversed(list(ledger.store.log.after(1))):
+            with theirs.workspace.memory.writing() as arriving:
+                arriving.put([(row.event, row.lane)])
+        reply = theirs.remember("price", "Pro is $25", source="a", replace=price.ref)
+    assert "facts/project/offer@2" in reply.notes[0]
+
+
 def test_an_abandoned_branch_causes_no_dispute(repo):
     repo.record("price", "Pro is $20")
     on_branch(repo, "idea", "price", "Pro is free")

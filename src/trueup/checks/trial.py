@@ -8,7 +8,7 @@ from typing import Literal
 import msgspec
 
 from ..errors import BadInput
-from ..kernel.closeout import DRIFT
+from ..kernel.constitution import DRIFT
 from ..memory.reader import Reader
 from .controls import Control, Group
 from .registry import CONTROLS, LOG_CONTROLS

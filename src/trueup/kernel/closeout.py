@@ -12,7 +12,6 @@ from .content import check_storable
 from .refusal import Refusal
 from .writes import Write
 
-DRIFT = "decisions/drift"
 # Each class of surprise, and where one of that class is kept.
 SURPRISES = {
     "failure": FAILURES,

@@ -50,8 +50,12 @@ def place_term(namespace: str, domain: str | None = None) -> str:
     return f"¤{namespace}¤{(domain or '').encode().hex()}"
 
 
-def is_contested(address: str, heads: Heads) -> bool:
-    return len(heads) > 1 and any(seen_from(n, address, heads).disputed for n in lanes_of(heads))
+def contested(address: str, heads: Heads) -> list[Head]:
+    """Those that are one side of a dispute, as seen from their own lane."""
+    if len(heads) < 2:
+        return []
+    states = {lane: seen_from(lane, address, heads) for lane in {head.lane for head in heads}}
+    return [h for lane, s in states.items() if s.disputed for h in s.values if h.lane == lane]
 
 
 def tally(address: str, heads: Heads) -> Counter[tuple[str, Status]]:

@@ -3,20 +3,12 @@
 import msgspec
 from msgspec.structs import replace
 
-from .address import namespace_of
+from .address import domain_of, namespace_of
 from .context import Caller, Context, Session, Sight, Sights
 from .events import Event
-from .heads import MAINLINE, Head, Heads, State, seen_from
+from .heads import MAINLINE, Head, Heads, State, lanes_of, seen_from
 from .policy import Policy
 from .scopes import Access
-
-
-def lane_for(address: str, caller: Caller, session: Session) -> str:
-    """Only facts depend on the branch, and only output on the agent."""
-    namespace = namespace_of(address)
-    if namespace == "output":
-        return session.output_lane
-    return caller.lane if namespace == "facts" else MAINLINE
 
 
 class Situation(msgspec.Struct, kw_only=True):
@@ -54,7 +46,13 @@ class Situation(msgspec.Struct, kw_only=True):
         )
 
     def lane_for(self, address: str) -> str:
-        return lane_for(address, self.caller, self.session)
+        """Only facts depend on the branch, and only output on the agent."""
+        namespace, lane = namespace_of(address), self.caller.lane
+        if namespace != "facts":
+            return self.session.output_lane if namespace == "output" else MAINLINE
+        # No journal would ever merge a private fact. What a branch wrote before then stays its own.
+        private = domain_of(address) in self.policy.private
+        return MAINLINE if private and lane not in lanes_of(self.heads.get(address, ())) else lane
 
     def state(self, address: str) -> State:
         return seen_from(self.lane_for(address), address, self.heads.get(address, ()))

@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from ..kernel.closeout import DRIFT, Account, sort_out
+from ..kernel.closeout import Account, sort_out
+from ..kernel.constitution import DRIFT
 from ..kernel.context import Caller, digest
 from ..kernel.heads import wording_of
 from ..kernel.refusal import Refusal

@@ -61,6 +61,7 @@ def sync(workspace: Workspace, *, journal: bool = True) -> Report:
             notes=[
                 *(workspace.journal.report_removed() if workspace.journal else ()),
                 *(u.notice for u in updates if u.moved and not u.problem),
+                *_handwritten(updates),
                 *rolled_back,
                 *mapped,
             ],
@@ -95,7 +96,8 @@ def check(workspace: Workspace) -> Report:
     paths, diff = [update.path for update in behind], "".join(map(_diff, behind))
     # A map that lags is no finding: it would fail every change that adds a file.
     mapped = index.keep_up(workspace.checkout, workspace.config, write=False)
-    return Report(views=paths, findings=findings, stale=stale, diff=diff, notes=mapped)
+    notes = [*_handwritten(updates), *mapped]
+    return Report(views=paths, findings=findings, stale=stale, diff=diff, notes=notes)
 
 
 def _stale(workspace: Workspace, caller: Caller) -> list[Entry]:
@@ -113,6 +115,11 @@ def _stale_message(entry: Entry) -> str:
 
 def _view_findings(updates: Iterable[Update]) -> Iterator[Finding]:
     return (Finding("view", u.path, None, u.problem) for u in updates if u.problem)
+
+
+def _handwritten(updates: Iterable[Update]) -> Iterator[str]:
+    for path in (update.path for update in updates if update.state == "handwritten"):
+        yield f"{path} is handwritten, and left alone. To compare it: trueup shadow diff {path}"
 
 
 def _diff(update: Update) -> str:

@@ -124,7 +124,7 @@ class Workspace:
 
     def _settle(self, caller: Caller, refresh: bool) -> list[str]:
         """What is in the store stays there, so a failure here is a note and not an error."""
-        notes = self._report_held()
+        notes = self._report_intake()
         written, self.memory.appended = self.memory.appended, []
         latest = self.memory.latest
         changed = written or self.memory.erased
@@ -177,12 +177,13 @@ class Workspace:
         files = (signature(f"{self.checkout.root}/{path}") for path in (CONFIG, ".gitignore"))
         return " ".join((chain, lane, *files, str(time.time() // 60)))
 
-    def _report_held(self) -> list[str]:
-        if not (self.journal and self.journal.held):
+    def _report_intake(self) -> list[str]:
+        if not self.journal:
             return []
         held, self.journal.held = self.journal.held, []
         more = [f"{len(held) - _HELD_NAMED:,} more journal lines are held: trueup sync lists them."]
-        return [*map(str, held[:_HELD_NAMED]), *(more if held[_HELD_NAMED:] else ())]
+        named = [*map(str, held[:_HELD_NAMED]), *(more if held[_HELD_NAMED:] else ())]
+        return named + self.journal.report_removed()
 
     def _configured(self) -> tuple[str, Config, list[View]]:
         mark = signature(f"{self.checkout.root}/{CONFIG}")

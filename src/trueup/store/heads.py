@@ -8,7 +8,7 @@ from functools import lru_cache
 from ..kernel import events
 from ..kernel.heads import MAINLINE, Head, Heads, Status
 from ..kernel.scopes import Reach
-from ..kernel.shelves import Filed, Mark, Shelf, is_contested, tally, terms_of
+from ..kernel.shelves import Filed, Mark, Shelf, contested, tally, terms_of
 from .database import Database, Row, Values, marks, query_each, within
 from .log import stored_event
 
@@ -22,7 +22,7 @@ _FROM = "FROM heads r CROSS JOIN events e WHERE e.pos = r.pos AND"
 _NEWEST = "ORDER BY r.since DESC, r.seq DESC, r.address DESC"
 _MARKED: Mapping[Mark, str] = {
     "standing": "r.standing = 1",
-    "contested": "r.contested = 1",
+    "contested": "r.contested = 1 AND r.lane || '' IN ('', ?)",
     "expired": "r.until < ?",
     "pending": "r.status = 'pending'",
     "noted": "r.noted = 1",
@@ -54,8 +54,8 @@ class HeadIndex:
             change = tally(address, heads)
             change.subtract(tally(address, before.get(address, ())))
             counts.update({(*place, *kind): n for kind, n in change.items()})
-            shared = len(heads) == 1, is_contested(address, heads)
-            rows += [(*place, *shared, *head_columns(head)) for head in heads]
+            alone, sides = len(heads) == 1, contested(address, heads)
+            rows += [(*place, alone, head in sides, *head_columns(head)) for head in heads]
         if replaced := [(address,) for address in after if address in before]:
             self._db.run_many("DELETE FROM heads WHERE address = ?", replaced)
         self._db.run_many(
@@ -145,7 +145,7 @@ def on_shelf(shelf: Shelf, lane: str, hidden: Sequence[str]) -> tuple[str, Value
 
 def with_mark(mark: Mark, reach: Reach, lane: str, today: date) -> tuple[str, Values]:
     where, values = within(reach, output_lane="")
-    own = {"expired": (str(today),), "branched": (lane,)}.get(mark, ())
+    own = {"expired": (str(today),), "branched": (lane,), "contested": (lane,)}.get(mark, ())
     return f"{_MARKED[mark]} AND {where}", (*own, *values)
 
 

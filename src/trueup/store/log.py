@@ -59,10 +59,11 @@ class Log:
             pos, seq, chain = pos + 1, max(seq, event.seq), events.link(chain, event.id, lane)
             policy_pos = pos if namespace_of(event.address) == POLICY else policy_pos
             rows.append((pos, *columns(event), lane, chain, events.encode(event).decode()))
-            links += [(basis, pos) for basis in dict.fromkeys(event.based_on)]
+            links += [(basis, pos, basis) for basis in dict.fromkeys(event.based_on)]
         self._db.run_many("INSERT INTO events VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?)", rows)
         if links:
-            self._db.run_many("INSERT INTO links VALUES (?,?)", links)
+            sql = "INSERT INTO links VALUES (?,?, (SELECT address FROM events WHERE id = ?))"
+            self._db.run_many(sql, links)
         self._db.query(
             "UPDATE tip SET pos = ?, seq = ?, chain = ?, policy_pos = ?",
             (pos, seq, chain, policy_pos),
@@ -96,10 +97,11 @@ class Log:
     def resting_on(self, address: str) -> dict[str, str]:
         """The id and address of each event that is based on any version of the entry."""
         sql = (
-            "SELECT r.id, r.address FROM events v CROSS JOIN links l CROSS JOIN events r"
-            " WHERE v.address = ? AND l.basis = v.id AND r.pos = l.pos"
+            "SELECT r.id, r.address FROM links l CROSS JOIN events r WHERE r.pos = l.pos"
+            " AND (l.address = ? OR l.address IS NULL"
+            " AND (SELECT address FROM events WHERE id = l.basis) = ?)"
         )
-        return dict(self._db.query(sql, (address,)))
+        return dict(self._db.query(sql, (address, address)))
 
     def last_position(self, point: Point) -> int:
         sql = f"SELECT max(pos + 0) FROM events WHERE {point.clock} <= ?"

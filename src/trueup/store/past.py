@@ -13,7 +13,7 @@ from ..kernel.address import domain_of
 from ..kernel.events import in_order
 from ..kernel.heads import MAINLINE, Head, Heads, Status, lanes_now, seen_from
 from ..kernel.scopes import Reach
-from ..kernel.shelves import Filed, Mark, Shelf, is_contested
+from ..kernel.shelves import Filed, Mark, Shelf, contested
 from .database import Database, Row, Table, Values, query_each, within
 from .heads import HEAD, HeadIndex, head_of, on_shelf, with_mark
 from .log import Log
@@ -67,13 +67,13 @@ class PastHeads(HeadIndex):
 
     def marked(self, mark: Mark, reach: Reach, lane: str, today: date, limit: int) -> list[Filed]:
         if mark == "contested":
-            return self._contested(reach)[:limit]
+            return self._contested(reach, lane)[:limit]
         order = ("r.until", "r.seq") if mark == "expired" else ("r.seq",)
         return self._highest(order, *with_mark(mark, reach, lane, today), limit)
 
     def count_marked(self, mark: Mark, reach: Reach, lane: str, today: date) -> int:
         if mark == "contested":
-            return len(self._contested(reach))
+            return len(self._contested(reach, lane))
         return sum(n for (n,) in self._rows("count(*)", *with_mark(mark, reach, lane, today)))
 
     def worded(self, wordings: Sequence[str]) -> Iterator[tuple[str, str]]:
@@ -112,9 +112,9 @@ class PastHeads(HeadIndex):
             counts[domain_of(address)] += shown - counted
         return dict(counts)
 
-    def _contested(self, reach: Reach) -> list[Filed]:
+    def _contested(self, reach: Reach, lane: str) -> list[Filed]:
         entries = self._in_company(*within(reach, output_lane="")).items()
-        heads = [head for address, some in entries if is_contested(address, some) for head in some]
+        heads = [h for entry in entries for h in contested(*entry) if h.lane in (MAINLINE, lane)]
         return [Filed(head, False) for head in sorted(heads, key=lambda head: -head.event.seq)]
 
     def _in_company(self, where: str, values: Values) -> dict[str, Heads]:

@@ -52,8 +52,9 @@ WHEN NEW.event IS NOT json_remove(OLD.event, '$.body')
     OR NOT EXISTS (SELECT 1 FROM events WHERE address = OLD.address AND kind = 'erase')
 BEGIN SELECT RAISE(ABORT, 'the log is append-only'); END;
 
--- Which event is based on which version.
-CREATE TABLE links (basis TEXT, pos INTEGER, PRIMARY KEY (basis, pos)) WITHOUT ROWID;
+-- Which event is based on which version. The address is that version's, if it had arrived.
+CREATE TABLE links (basis TEXT, pos INTEGER, address TEXT, PRIMARY KEY (basis, pos)) WITHOUT ROWID;
+CREATE INDEX links_by_address ON links (address);
 
 CREATE TABLE heads (
     pos INTEGER PRIMARY KEY,

@@ -59,8 +59,14 @@ ALTER TABLE events
     ENABLE ALWAYS TRIGGER events_are_never_changed,
     ENABLE ALWAYS TRIGGER events_are_never_truncated;
 
--- Which event is based on which version.
-CREATE TABLE links (basis text COLLATE "C", pos bigint, PRIMARY KEY (basis, pos));
+-- Which event is based on which version. The address is that version's, if it had arrived.
+CREATE TABLE links (
+    basis text COLLATE "C",
+    pos bigint,
+    address text COLLATE "C",
+    PRIMARY KEY (basis, pos)
+);
+CREATE INDEX links_by_address ON links (address);
 
 CREATE TABLE heads (
     pos bigint PRIMARY KEY,
