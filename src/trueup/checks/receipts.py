@@ -28,6 +28,8 @@ TIES: dict[Tie, str] = {
     "cites": "cites it",
     "registered": "is registered for it",
 }
+# How many of a fact's earlier texts are searched for, the latest first.
+_OLD_TEXTS = 200
 
 
 class Dependent(msgspec.Struct, frozen=True):
@@ -101,7 +103,7 @@ class _Change:
             return  # Each recurrence is told in its own words, and none makes the last untrue.
         heir = self._scene.reader.states(filter(None, [self._head.event.said.successor])).values()
         new = self.text or " ".join(head.event.said.text for s in heir for head in s.live)
-        for text in dict.fromkeys(version.said.text for version in self.old):
+        for text in [*dict.fromkeys(version.said.text for version in self.old)][:_OLD_TEXTS]:
             old, now = Statement(self._address, text, new), Statement(self._address, new, text)
             # With every figure and name kept, the fact may only have been reworded.
             reworded = Statement(self._address, text).values and not old.values
