@@ -46,11 +46,22 @@ def test_each_item_has_its_namespace_key_date_status_and_source(repo):
 
 
 def test_the_report_is_two_lines_when_all_is_well(repo):
-    repo.write("NOW.md", NOW)
+    repo.write("notes.md", NOW)
 
-    assert repo.cli("import", "NOW.md").out == (
-        "Imported NOW.md: 5 added.\nBy kind: work in flight 2, facts 2, work done 1.\n"
+    assert repo.cli("import", "notes.md").out == (
+        "Imported notes.md: 5 added.\nBy kind: work in flight 2, facts 2, work done 1.\n"
     )
+
+
+def test_a_file_that_git_ignores_is_read_only_by_name_and_with_a_warning(repo):
+    repo.write(".gitignore", "bank/mine.md\n")
+    repo.write("bank/ours.md", "- Uses pnpm\n")
+    repo.write("bank/mine.md", "- Likes tabs\n")
+
+    by_folder, by_name = repo.ok("import", "bank"), repo.ok("import", "bank/mine.md")
+
+    assert (by_folder["files"], by_folder["left_out"]) == (["bank/ours.md"], ["bank/mine.md"])
+    assert (by_folder["now_shared"], by_name["now_shared"]) == ([], ["bank/mine.md"])
 
 
 def test_a_dry_run_lists_each_item_and_stores_nothing(repo):
@@ -204,3 +215,10 @@ def test_the_protocol_that_init_wrote_is_no_memory(repo):
     assert "trueup:protocol" in repo.read("AGENTS.md")
 
     assert repo.cli("import", "AGENTS.md").out.startswith("Imported AGENTS.md: 1 added.\n")
+
+
+def test_the_project_map_that_init_wrote_is_no_memory(repo):
+    report = repo.ok("import", "INDEX.md")
+
+    assert report["items"] == []
+    assert {skip["reason"] for skip in report["skipped"]} == {"written by trueup"}

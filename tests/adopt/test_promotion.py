@@ -168,7 +168,9 @@ def test_a_cluttered_30_kb_page_shrinks_by_63_percent_with_every_live_fact(repo)
 
 
 @pytest.mark.parametrize(
-    "command", [["promote"], ["rollback"], ["dispute"], ["upkeep", "5"]], ids=lambda c: c[0]
+    "command",
+    [["promote"], ["rollback"], ["dispute"], ["upkeep", "5", "--baseline", "9"]],
+    ids=lambda c: c[0],
 )
 def test_only_a_person_decides(notes, command):
     if command != ["promote"]:
@@ -500,3 +502,22 @@ def test_a_project_with_nothing_promoted_loads_none_of_this_to_write(notes):
     assert "trueup.views.writer" in loaded
     assert "trueup.adopt" not in loaded
     assert "trueup.views.promoted" not in loaded
+
+
+def test_a_diff_that_counts_a_row_toward_a_rollback_says_so(repo):
+    promote(repo)
+    assert "second one" not in repo.cli("shadow", "diff", "notes.md").out
+    edit(repo, "Cache: off", "Cache: on")
+
+    assert "A second one rolls the view back" in repo.cli("shadow", "diff", "notes.md").out
+
+
+def test_a_person_is_not_asked_what_would_be_refused(repo):
+    promote(repo)
+    assert "[y/N]" not in by_a_person(repo, "upkeep", "notes.md", "10", code=2)
+    by_a_person(repo, "dispute", "notes.md")
+
+    said = by_a_person(repo, "dispute", "notes.md", code=2)
+
+    assert "has fired already" in said
+    assert "[y/N]" not in said

@@ -220,3 +220,12 @@ def test_a_path_that_is_no_file_is_named(repo, path, cause):
     result = repo.cli("shadow", "diff", path)
 
     assert (result.code, cause in result.err) == (2, True)
+
+
+def test_a_file_with_no_rows_is_not_said_to_match(repo):
+    repo.write("notes.md", "# Notes\n\nOrders and mail are what matters.\n")
+
+    said = repo.cli("shadow", "diff", "notes.md").out
+
+    assert "has no rows to compare" in said
+    assert "100%" not in said

@@ -7,6 +7,7 @@ import click
 from msgspec.structs import asdict
 
 from ..adopt.shadow.comparison import Difference, Why
+from ..adopt.shadow.kill_rules import one_case_warning
 from ..adopt.shadow.promotion import Plan
 from ..adopt.shadow.rollback import RolledBack
 from ..kernel.entry import one_line
@@ -150,7 +151,7 @@ def upkeep(printer: Printer, file: Path, minutes: int, baseline: int | None) -> 
       trueup shadow upkeep NOW.md 10 --baseline 30
     """
     shadows = open_project().shadow
-    name = shadows.require_promoted(file, RECORD_UPKEEP)
+    name = shadows.require_promoted(file, RECORD_UPKEEP, baseline=baseline)
     time = f"{counted(minutes, 'minute')} a week"
     confirm(one_line(f"Record {time}? Above the baseline, {name} is rolled back."), "")
     notes = shadows.upkeep(file, minutes, baseline=baseline)
@@ -169,7 +170,10 @@ def _diff_lines(found: Diff) -> Iterator[str]:
         yield from _listed([f"{path}:{u.line}: {u.reason}" for u in found.unparsed], "--json")
     matched = f"{run.matched:,} of {counted(run.rows, 'row')} matched ({_percent(run.coverage)})"
     drift = f"{counted(run.drift, 'difference')}: lag {run.lag:,}, unexplained {run.unexplained:,}"
-    yield f"{path}: {matched}. {drift if run.drift else 'No drift'}."
+    if run.rows or run.drift:
+        yield f"{path}: {matched}. {drift if run.drift else 'No drift'}."
+    else:
+        yield f"{path} has no rows to compare: no list items, table rows or records."
     if found.trend[1:]:
         yield f"Coverage by run: {' → '.join(_percent(r.coverage) for r in found.trend[-_TREND:])}"
     if found.shadow_view:
@@ -180,6 +184,8 @@ def _diff_lines(found: Diff) -> Iterator[str]:
 def _next_steps(found: Diff) -> Iterator[str]:
     path, differences = found.run.path, found.differences
     importable = Why.NEVER_ENTERED, Why.OTHER_WORDS, Why.FROZEN, Why.UNEXPLAINED
+    if found.drift_cases and not found.fired:
+        yield one_case_warning(path)
     if found.fired:
         yield f"The next write or trueup sync rolls it back: {found.fired}."
     elif found.promotable:

@@ -1,7 +1,7 @@
 """Shadow runs in a checkout, and people's decisions about a promoted file."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -47,6 +47,8 @@ class Diff(msgspec.Struct, frozen=True):
     promotable: bool = False
     # The kill rule that has fired, if one has.
     fired: str = ""
+    # The rows of a promoted view that count toward its rollback.
+    drift_cases: int = 0
 
 
 class Shadow:
@@ -119,12 +121,12 @@ class Shadow:
                     self._memory.decide(caller, PROMOTE, "", take_back)
         return copy
 
-    def require_promoted(self, path: File, action: str) -> str:
+    def require_promoted(self, path: File, action: str, *, baseline: int | None = None) -> str:
         """Refuse now, before a question is asked. Returns the file's name."""
         with self._reading(action) as reader:
             if action == ROLL_BACK:
                 return self._record(reader.ledger, path).said.text
-            return self._promotion(reader.ledger, path).layout.path
+            return self._amendable(reader.ledger, path, action, baseline).layout.path
 
     def rollback(self, path: File, why: str = "") -> RolledBack:
         """Put the handwritten file back. No entry of the log changes."""
@@ -141,35 +143,36 @@ class Shadow:
 
     def dispute(self, path: File, why: str = "") -> list[str]:
         """Record a dispute over whether the log or the view is authoritative. Returns notes."""
-        return self._amend(path, DISPUTE, why, lambda _: {"dispute": "recorded"})
+        return self._amend(path, DISPUTE, why, {"dispute": "recorded"})
 
     def upkeep(self, path: File, minutes: int, *, baseline: int | None = None) -> list[str]:
         """Record the minutes a week that the view takes to keep up. Returns notes."""
+        return self._amend(path, RECORD_UPKEEP, "", {"upkeep": str(minutes)}, baseline)
 
-        def change(data: dict[str, str]) -> dict[str, str]:
-            if baseline is not None:
-                return {"upkeep": str(minutes), "baseline": str(baseline)}
-            if "baseline" not in data:
-                raise BadInput(
-                    "There is no baseline to compare that with. Add --baseline MINUTES: what the"
-                    " handwritten file took a week."
-                )
-            return {"upkeep": str(minutes)}
-
-        return self._amend(path, RECORD_UPKEEP, "", change)
+    def _amendable(
+        self, ledger: Ledger, path: File, action: str, baseline: int | None
+    ) -> Promotion:
+        promotion = self._promotion(ledger, path)
+        if reason := kill_rules.fired(ledger, promotion):
+            raise BadInput(
+                f"A kill rule has fired already: {reason}."
+                f" Run trueup shadow rollback {promotion.layout.path}."
+            )
+        if action == RECORD_UPKEEP and baseline is None and "baseline" not in promotion.data:
+            raise BadInput(
+                "There is no baseline to compare that with. Add --baseline MINUTES: what the"
+                " handwritten file took a week."
+            )
+        return promotion
 
     def _amend(
-        self, path: File, action: str, why: str, change: Callable[[dict[str, str]], dict[str, str]]
+        self, path: File, action: str, why: str, data: dict[str, str], baseline: int | None = None
     ) -> list[str]:
         def act(ledger: Ledger, desk: Desk) -> str:
-            promotion = self._promotion(ledger, path)
-            name = promotion.layout.path
-            if reason := kill_rules.fired(ledger, promotion):
-                raise BadInput(
-                    f"A kill rule has fired already: {reason}. Run trueup shadow rollback {name}."
-                )
-            records.amend(ledger, desk, promotion, change(promotion.data))
-            return name
+            promotion = self._amendable(ledger, path, action, baseline)
+            given = {} if baseline is None else {"baseline": str(baseline)}
+            records.amend(ledger, desk, promotion, data | given)
+            return promotion.layout.path
 
         with self._workspace.call() as (caller, notes):
             name = self._memory.decide(caller, action, why, act)
@@ -217,7 +220,7 @@ def _reader(ledger: Ledger, caller: Caller) -> Reader:
 
 
 def _diff_of_view(reader: Reader, name: str, content: bytes) -> Diff:
-    document, fired = None, ""
+    document, fired, cases = None, "", set[str]()
     with suppress(Unclosed):
         document = Document.parse(content)
     if not document:
@@ -229,4 +232,4 @@ def _diff_of_view(reader: Reader, name: str, content: bytes) -> Diff:
         fired = kill_rules.fired(reader.ledger, promotion, cases)
     differences = list(filter(None, compared))
     trend = record(reader.ledger, name, len(compared), differences)
-    return Diff(trend[-1], differences, [], trend, fired=fired)
+    return Diff(trend[-1], differences, [], trend, fired=fired, drift_cases=len(cases))

@@ -4,6 +4,7 @@ import re
 from enum import Enum, auto
 from functools import lru_cache
 
+from ..items import OURS
 from .dates import without_dates
 from .phrases import CHECKBOX, bare, first_line, split_label, without_asides
 
@@ -216,6 +217,7 @@ def status_in(text: str) -> Topic | None:
 
 
 _RESIDUE = {
+    OURS: re.compile(r"trueup sync keeps the paths current\. .*: it stays"),
     "template text": re.compile(
         r"\W*yyyy-mm-dd(?: hh:mm(?::ss)?)?(?: ?[^\w ].*)?"
         r"|(?:initiali[sz]ed|created) (?:the )?memory bank(?: \(.*\))?"

@@ -31,6 +31,10 @@ def fired(ledger: Ledger, promotion: Promotion, cases: set[str] | None = None) -
     return f"{count} of its rows drifted from the log, unexplained" if count >= DRIFT_CASES else ""
 
 
+def one_case_warning(path: str) -> str:
+    return f"A row of {path} was changed by hand. A second one rolls the view back."
+
+
 def record_drift(reader: Reader, promotion: Promotion, lines: Iterable[str]) -> set[str]:
     """A case is a row that says what its version never did. Each row counts once."""
     changed = (line for line in lines if not is_computed(reader, line))
@@ -66,8 +70,7 @@ def _enforce(checkout: Checkout, reader: Reader, promotion: Promotion) -> str:
         if document := Document.parse(content):
             cases = record_drift(reader, promotion, (line for _, line in moved_below(document)))
     if not (reason := fired(reader.ledger, promotion, cases)):
-        warning = f"A row of {path} was changed by hand. A second one rolls the view back."
-        return warning if cases != known else ""
+        return one_case_warning(path) if cases != known else ""
     try:
         kept = restore(checkout, reader, promotion.records[-1].event, content)
     except BadInput as error:
