@@ -165,3 +165,21 @@ def test_a_past_version_that_still_holds_counts_as_read(repo, memory):
     repo.put("price", "25")
     with refused("stale-context"):
         memory.remember("margin", "Half", source="x", context=context)
+
+
+def test_a_past_version_that_is_replaced_is_no_basis(repo, memory):
+    old = repo.put("price", "20")
+    repo.put("price", "25")
+    for basis, code in ((old.ref, "stale-context"), ("price", "unseen-ref")):
+        context = memory.recall("price", at=old.seq).context
+        with refused(code):
+            memory.remember("margin", "Half", source="x", based_on=basis, context=context)
+
+
+def test_the_same_words_written_again_later_are_not_seen_through_the_past(repo, memory):
+    old = repo.put("price", "20")
+    repo.put("price", "25")
+    repo.put("price", "20")
+    context = memory.recall("price", at=old.seq).context
+    with refused("unseen-version"):
+        memory.remember("price", "21", source="x", context=context)

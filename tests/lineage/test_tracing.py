@@ -209,6 +209,7 @@ def test_a_diff_shows_what_was_added_changed_and_removed(repo, memory, lineage):
         ("removed", "goes", None),
         ("changed", "20", "25"),
     ]
+    assert changes(end, "now") == [("changed", "25", "30")]
     assert changes(end, start)[-1] == ("changed", "25", "20")
     assert lineage.diff(start, end, limit=2).more
 

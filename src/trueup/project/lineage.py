@@ -97,12 +97,13 @@ class Lineage:
             return found if reader.person else [replace(refused, words=()) for refused in found]
 
     def diff(self, start: When, end: When, only: Only = EVERYTHING, *, limit: int = 20) -> Diff:
-        """The entries whose value differs between two points."""
+        """The entries whose value differs between two points. Either may be `now`."""
         if only.since is not None or only.until is not None:
             raise BadInput("A diff has its own two points. Leave out --since and --until.")
         with self._looking() as reader:
-            points = parse_point(str(start)), parse_point(str(end))
-            return diff(reader, *points, filter_of(reader, only), _limit(limit))
+            now = Point("seq", reader.ledger.tip.seq)
+            then, later = (now if at == "now" else parse_point(str(at)) for at in (start, end))
+            return diff(reader, then, later, filter_of(reader, only), _limit(limit))
 
     def bisect(
         self,
