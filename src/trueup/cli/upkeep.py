@@ -28,10 +28,10 @@ def sync(printer: Printer, check: bool) -> int:
     Example:
       trueup sync --check
     """
-    if check:
-        report = open_project().sync(check=True)
+    if not check and (checkout := Checkout.around(Path.cwd())):
+        report = sync_or_rebuild(checkout, open_project)
     else:
-        report = sync_or_rebuild(Checkout.find(Path.cwd()), open_project)
+        report = open_project().sync(check=check)
     printer.result({"ok": report.ok, **msgspec.structs.asdict(report)}, _lines(report, check))
     return 0 if report.ok else 1
 

@@ -12,7 +12,7 @@ from .workspace import Workspace
 _STARTING = ("grant", "restore")
 _OF_THE_STORE = (
     *_STARTING,
-    *("review", "reactivate", "words", "undo", "erase"),
+    *("review", "reactivate", "words", "undo", "erase", "sync"),
     *("backup", "verify", "recall", "log", "why", "impact"),
 )
 
