@@ -2,8 +2,12 @@
 
 import json
 import os
+import shutil
+import ssl
 import stat
+import subprocess
 from base64 import b64decode, b64encode
+from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from threading import Thread
 from unittest.mock import patch
@@ -13,6 +17,8 @@ from servers import Server, grant, token_for
 from support import Repo, refused
 
 import trueup
+from trueup.checkout import Checkout
+from trueup.project import link
 
 A_TOKEN = "trueup_" + "ab" * 24
 
@@ -231,19 +237,53 @@ def test_init_changes_nothing_unless_the_server_takes_the_token(server, tmp_path
     assert init(checkout, f" {server.url}/mcp/ ", f"{token}\r\n").code == 0
 
 
-def test_a_redirect_does_not_take_the_token_along(repo):
+@contextmanager
+def answering(status, tls=None):
+    """Something other than trueup. Gives its URL, and the paths that it was asked for."""
     asked = []
 
-    class Redirecting(BaseHTTPRequestHandler):
+    class Other(BaseHTTPRequestHandler):
         def do_POST(self):
             asked.append(self.path)
             self.rfile.read(int(self.headers["Content-Length"]))
-            self.send_response_only(307)
+            self.send_response_only(status)
             self.send_header("Location", "/elsewhere")
             self.end_headers()
 
-    with HTTPServer(("127.0.0.1", 0), Redirecting) as other:
+    with HTTPServer(("127.0.0.1", 0), Other) as other:
+        if tls:
+            other.socket = tls.wrap_socket(other.socket, server_side=True)
         Thread(target=other.serve_forever).start()
-        result = init(repo, f"http://127.0.0.1:{other.server_port}", A_TOKEN)
-        other.shutdown()
+        try:
+            yield f"{'https' if tls else 'http'}://127.0.0.1:{other.server_port}", asked
+        finally:
+            other.shutdown()
+
+
+def test_a_redirect_does_not_take_the_token_along(repo):
+    with answering(307) as (url, asked):
+        result = init(repo, url, A_TOKEN)
     assert "answered 307" in result.text and asked == ["/api"]
+
+
+@pytest.mark.parametrize(("status", "cause"), [(502, "no answer from trueup"), (413, "this size")])
+def test_a_proxys_own_answer_is_explained_and_only_a_write_is_told_of_repeats(repo, status, cause):
+    with answering(status) as (url, _):
+        link.save(Checkout.find(repo.root), link.Link(url, A_TOKEN))
+        read, write = repo.cli("brief"), repo.cli("remember", "work/launch", "Next")
+    assert cause in read.text and "repeated" not in read.text
+    assert cause in write.text and "repeated with the same context" in write.text
+
+
+@pytest.mark.skipif(not shutil.which("openssl"), reason="openssl makes the certificate")
+def test_the_token_is_sent_only_once_the_certificate_is_trusted(repo, tmp_path, monkeypatch):
+    request = "openssl req -x509 -newkey rsa:2048 -nodes -keyout key -out cert -subj /CN=test"
+    made = [*request.split(), "-addext", "subjectAltName=IP:127.0.0.1"]
+    subprocess.run(made, cwd=tmp_path, check=True, capture_output=True)
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(tmp_path / "cert", tmp_path / "key")
+    with answering(502, tls) as (url, asked):
+        refusal = init(repo, url, A_TOKEN).text
+        assert "is not trusted" in refusal and "SSL_CERT_FILE" in refusal and asked == []
+        monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "cert"))
+        assert "answered 502" in init(repo, url, A_TOKEN).text and asked == ["/api"]

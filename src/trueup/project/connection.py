@@ -7,6 +7,7 @@ from contextlib import closing
 from http.client import HTTPConnection, HTTPException, HTTPSConnection
 from selectors import EVENT_READ, DefaultSelector
 from socket import socket
+from ssl import SSLCertVerificationError
 from typing import TypeVar
 from urllib.parse import urlsplit
 
@@ -22,6 +23,8 @@ T = TypeVar("T")
 
 WAIT_SECONDS = 30
 _JSON = "application/json"
+_FROM_A_PROXY = (502, 503, 504)
+_AGAIN = "Check the server, and try again."
 _ERRORS = {error.code: error for error in (BadInput, BadToken, StoreUnavailable)}
 
 
@@ -62,17 +65,15 @@ class Connection:
         self._lock = threading.Lock()
 
     def call(self, ask: Ask, shape: type[T]) -> T:
+        advice = REPEAT if ask.writes_to_log else _AGAIN
         with self._lock:
-            status, body = self._post(_encoded(ask))
+            status, body = self._post(_encoded(ask), advice)
         try:
             answer = msgspec.json.decode(body, type=Answer)
             if answer.ok:
                 return msgspec.convert(answer.result, shape)
         except (msgspec.DecodeError, UnicodeError):
-            raise Unreachable(
-                f"{self.url} answered {status}, and not as this version of trueup does. Check the"
-                f" URL and the server. {REPEAT}"
-            ) from None
+            raise Unreachable(f"{self.url} answered {status}{_meaning(status)}. {advice}") from None
         if answer.refusal:
             raise Refused(answer.refusal)
         error = _ERRORS.get(answer.code, TrueupError)(answer.message)
@@ -82,16 +83,22 @@ class Connection:
     def close(self) -> None:
         self._http.close()
 
-    def _post(self, body: bytes) -> tuple[int, bytes]:
-        http, outcome = self._http, "Nothing was stored. Check the server, and try again."
+    def _post(self, body: bytes, once_sent: str) -> tuple[int, bytes]:
+        http, outcome = self._http, f"Nothing was stored. {_AGAIN}"
         try:
             if not http.sock or _has_hung_up(http.sock):
                 http.close()
                 http.connect()
-            outcome = REPEAT
+            outcome = once_sent
             http.request("POST", self._path, body, self._headers)
             response = http.getresponse()
             return response.status, response.read()
+        except SSLCertVerificationError as error:
+            http.close()
+            raise Unreachable(
+                f"The certificate of {self.url} is not trusted: {error.verify_message.rstrip('.')}."
+                " Nothing was sent. If your team signs its own, set SSL_CERT_FILE to the signer's."
+            ) from None
         except (OSError, HTTPException) as error:
             http.close()
             cause = str(getattr(error, "strerror", None) or error).partition(" (_ssl")[0]
@@ -111,6 +118,15 @@ def _encoded(ask: Ask) -> bytes:
     if len(body) > MAX_REQUEST_BYTES:
         raise TooLarge
     return body
+
+
+def _meaning(status: int) -> str:
+    """Of an answer that is not trueup's."""
+    if status in _FROM_A_PROXY:
+        return ": its proxy got no answer from trueup"
+    if status == 413:
+        return ": its proxy takes no request of this size"
+    return ", and not as this version of trueup does. Check the URL"
 
 
 def _has_hung_up(connection: socket) -> bool:

@@ -1,6 +1,6 @@
 """What a checkout may ask of its server, at `POST /api`, and the form of the answer."""
 
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
 import msgspec
 from msgspec.structs import asdict
@@ -35,6 +35,8 @@ class TooLarge(BadInput):
 
 class Ask(msgspec.Struct, frozen=True, tag_field="call", tag=str.lower, forbid_unknown_fields=True):
     """A field that the server does not know is refused, since a check might depend on it."""
+
+    writes_to_log: ClassVar[bool] = False
 
     def of(self, project: "ServedProject") -> object:
         """The server's side of the call."""
@@ -85,6 +87,7 @@ class Recall(Ask, frozen=True):
 
 
 class Remember(Ask, frozen=True):
+    writes_to_log: ClassVar[bool] = True
     writes: list[Write]
     context: str | None = None
 
@@ -102,6 +105,7 @@ class Delegate(Ask, frozen=True):
 
 
 class Contradiction(Ask, frozen=True):
+    writes_to_log: ClassVar[bool] = True
     address: str
     other: str
     why: str
@@ -113,6 +117,7 @@ class Contradiction(Ask, frozen=True):
 
 
 class Closeout(Ask, frozen=True):
+    writes_to_log: ClassVar[bool] = True
     account: dict[str, Any]
     context: str
     # By source: what it cites that the checkout does not have.
