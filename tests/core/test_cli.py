@@ -83,6 +83,11 @@ def test_bad_usage_or_input_exits_2_with_a_message_in_either_form(repo, argument
     assert as_json.json["message"]
 
 
+def test_a_slip_of_the_hand_is_named(repo):
+    assert "Did you mean 'remember'" in repo.cli("remeber", "a").err
+    assert "apart from the text" in repo.cli("remember", "Docs are built with Sphinx").err
+
+
 def test_text_may_start_with_a_dash_or_come_from_standard_input(repo):
     repo.ok("remember", "a", "- a bullet", "--source", "s")
     repo.ok("remember", "--source", "s", "b", "--", "--force")

@@ -37,6 +37,15 @@ def test_a_fact_is_flagged_when_the_lines_that_it_cites_change(
     assert ("SOURCE-CHANGED" in str(memory.brief("timeout"))) == changed
 
 
+def test_another_branchs_fact_is_not_held_against_this_branchs_files(repo, memory):
+    repo.git("switch", "-qc", "feature")
+    repo.write("app.py", CODE)
+    repo.put("timeout", "The timeout is 30 s", source="app.py:3")
+    repo.commit()
+    repo.git("switch", "-q", "main")
+    assert flags(memory, "timeout") == ("unmerged",)
+
+
 def test_citing_the_lines_again_clears_the_flag_and_nothing_else_does(repo, memory):
     repo.write("app.py", CODE)
     repo.put("timeout", "There is a timeout", source="app.py:3")

@@ -74,7 +74,12 @@ class _Commands(click.Group):
                 formatter.write_dl([(f"{c.name:10}", c.get_short_help_str(66)) for c in commands])
 
 
-@click.group(cls=_Commands, context_settings={"max_content_width": 100})
+# click suggests a name for a mistyped one from `commands`.
+@click.group(
+    cls=_Commands,
+    commands=[click.Command(name) for name in _MODULES],
+    context_settings={"max_content_width": 100},
+)
 @click.version_option(package_name="trueup", message="trueup %(version)s")
 @output.json_option
 def trueup() -> None:

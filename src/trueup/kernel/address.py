@@ -109,6 +109,11 @@ def _namespace(name: str) -> str:
 
 
 def _name(name: str, whole: str) -> str:
+    if whole.strip().count(" ") > 1:
+        raise BadInput(
+            f"{quoted(whole)} is not an address. Give a short one, such as finance/pricing, apart"
+            " from the text."
+        )
     if len(name) > MAX_NAME:
         raise BadInput(f"A domain or key has at most {MAX_NAME} characters. Choose a shorter one.")
     if _PLAIN.fullmatch(name):

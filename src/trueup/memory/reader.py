@@ -125,7 +125,9 @@ class Reader:
     def doubts(self, head: Head) -> tuple[Flag, ...]:
         """The flags that depend on more than the entry itself."""
         event, sources = head.event, self.ledger.sources
-        drifted = CITED in event.data and sources and sources.has_changed(event)
+        # Another branch's fact cites that branch's files.
+        cites = CITED in event.data and head.lane in (MAINLINE, self.lane, self.output_lane)
+        drifted = cites and sources and sources.has_changed(event)
         undermined = event.based_on and head.status == "current" and self.changed_bases(head)
         flags: dict[Flag, object] = {"source-changed": drifted, "basis-changed": undermined}
         return tuple(flag for flag, applies in flags.items() if applies)
