@@ -349,3 +349,43 @@ def test_an_item_about_some_file_is_kept():
 
 def test_a_marker_in_a_code_fence_is_only_text():
     assert texts("```\n<!-- trueup:begin -->\n```\n") == ["```\n<!-- trueup:begin -->\n```"]
+
+
+def test_a_table_of_labels_and_values_reads_as_labels():
+    table = "# Notes\n## Stack\n| Item | Value |\n|-|-|\n| **Cache** | off |\n"
+
+    assert texts(table) == texts("## Stack\n- **Cache**: off\n") == ["Stack: Cache: off"]
+    assert places(table) == {"stack.cache": "facts"}
+
+
+@pytest.mark.parametrize(
+    ("text", "key", "said"),
+    [
+        ("## Key facts\n- **Cache**: off", "cache", "Cache: off"),
+        ("## Decisions\n- 2025-03-04: Use SQLite", "use-sqlite", "Use SQLite"),
+        ("## Decisions\n- Use SQLite", "use-sqlite", "Decisions: Use SQLite"),
+        ("## 2025-03-04\n### Done\n- [x] Ship login", "ship-login", "Ship login"),
+    ],
+)
+def test_a_heading_that_only_names_the_namespace_or_status_is_not_repeated(text, key, said):
+    assert [(entry.key, entry.text) for entry in read(text).found] == [(key, said)]
+
+
+def test_a_sentence_that_its_list_completes_is_one_entry_under_any_reference_heading():
+    text = "## Architecture\nOn start, the worker:\n- opens the queue\n- takes a lock\n"
+
+    assert texts(text) == ["Architecture: On start, the worker:\n- opens the queue\n- takes a lock"]
+
+
+@pytest.mark.parametrize(
+    ("line", "key"),
+    [
+        ("Fix all lint errors before a commit", "fix-all-lint-errors"),
+        ("Guides live in the `docs` folder", "guides-live-in-docs-folder"),
+        ("Use a hosted checkout, to keep card data away", "use-hosted-checkout"),
+        ("No cache because rows went stale", "no-cache"),
+        ("Save as", "save-as"),
+    ],
+)
+def test_a_key_does_not_end_in_the_middle_of_a_phrase(line, key):
+    assert list(places(f"- {line}")) == [key]

@@ -10,9 +10,15 @@ CJK = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 MAX_NAME = 60
 _NAMESPACES = {"facts", "decisions", "work", "sensors", "output", "scratch", "policy"}
 _DANGLING = {"and", "or", "of", "for", "to", "in", "on", "at", "by", "with", "from", "is", "are"}
+# These may well end a phrase, so they go only from one that was cut short.
+_LEADS_ON = re.compile(
+    r"an?|the|as|be|but|if|when|that|which|what|into|under|before|after|via|its|their|we|you|they"
+)
 _WIDE = re.compile(f"[{CJK}]")
 # The look-ahead lets the search skip to where a match can start.
-_NOISE = re.compile(r"(?=[(h'’at])(?:(?<=\])\([^)]*\)|https?://|'|’|(?<!\S)(?:an?|the)\s+(?=\w))")
+_NOISE = re.compile(
+    r"(?=[(h'’at])(?:(?<=\])\([^)]*\)|https?://|'|’|(?<!\S)(?:an?|the)\s+(?=[\w`*\[]))"
+)
 
 
 def words(text: str) -> list[str]:
@@ -41,14 +47,15 @@ def slug(text: str, size: int = 5) -> str:
     """The first `size` words, counting three Chinese or Japanese characters as one."""
     room = size * 3 + 1
     taken: list[str] = []
+    cut = False
     for word in words(text):
-        if room < 3:
+        if cut := room < 3:
             break
         wide = [] if word.isascii() else [found.end() for found in _WIDE.finditer(word)]
         taken.append(word[: wide[room - 1]] if len(wide) > room else word)
         room -= max(3, len(wide))
     taken = clipped("-".join(taken), size * 9).split("-")
-    while len(taken) > 1 and taken[-1] in _DANGLING:
+    while len(taken) > 1 and (taken[-1] in _DANGLING or (cut and _LEADS_ON.fullmatch(taken[-1]))):
         taken.pop()
     return "-".join(taken)
 

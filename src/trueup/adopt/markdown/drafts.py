@@ -20,10 +20,12 @@ from .phrases import (
 )
 from .vocabulary import (
     DATE_FIELD,
+    LABEL_COLUMN,
     RECORD_FIELD,
     STATUS_FIELD,
     SUBJECT_FIELD,
     TASK_SIGN,
+    VALUE_COLUMN,
     WORK,
     Topic,
     checkbox,
@@ -113,9 +115,17 @@ def _row(block: Block, setting: Setting) -> Draft | Skipped:
         shown.append(f"{column}: {cell}" if column else cell)
     if residue(head) and all(residue(cell) for _, cell in block.cells):
         return Skipped(block.line, block.line, "template text")
-    opening = "; ".join(shown)
+    opening = _as_label(block) or "; ".join(shown)
     logged = when is not None
     return Draft(setting, block, head, [], opening, when or setting.when, declared, logged, True)
+
+
+def _as_label(row: Block) -> str:
+    """Under `| Item | Value |`, a row reads as `Cache: off`."""
+    match row.cells:
+        case [(first, label), (second, value)] if LABEL_COLUMN.fullmatch(bare(first)):
+            return f"{label}: {value}" if VALUE_COLUMN.fullmatch(bare(second)) else ""
+    return ""
 
 
 def _field_group(block: Block, setting: Setting, alone: bool) -> Draft | Skipped:
@@ -272,7 +282,8 @@ def _is_record(
         if TASK_SIGN.match(title) and setting.topic in WORK:
             return all(part.kind is Kind.ITEM and not status_in(part.text) for part in parts)
         listed = any(part.kind is Kind.ROW or label_of(part) for part in parts)
-        return title.rstrip("* ").endswith((":", "：")) and not listed and not setting.topic
+        explains = setting.topic in (None, Topic.REFERENCE)
+        return title.rstrip("* ").endswith((":", "：")) and not listed and explains
     labels = [label for part in parts if (label := label_of(part))]
     if len(set(labels)) < len(labels):
         return False

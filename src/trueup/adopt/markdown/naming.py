@@ -8,13 +8,14 @@ from functools import lru_cache
 from ..names import MAX_NAME, clipped, digest, joined, slug, words
 from .dates import without_dates
 from .drafts import Draft
-from .phrases import leading_id, split_label, unmarked, without_asides
+from .phrases import bare, leading_id, split_label, unmarked, without_asides
 from .placing import Place, day_of
-from .vocabulary import ENDS_FINISHED, FILLER_LABEL, Topic
+from .vocabulary import ENDS_FINISHED, FACTS_HEADING, FILLER_LABEL, Topic
 
 # An item is named by what comes before its value, its explanation or its second sentence.
 _END_OF_SUBJECT = re.compile(
-    r"\s(?:[—–=→-]\s|#[^\W\d]|(?:is|are|costs?|at|to)\s+[$€£¥]?\d|[$€£¥]\d)|[;；。、，✅]|\.\s",
+    r"\s(?:[—–=→-]\s|#[^\W\d]|(?:is|are|costs?|at|to)\s+[$€£¥]?\d|[$€£¥]\d)|[;；。、，✅]|\.\s"
+    r"|,\s(?:to|so|since|as|which)\s|\sbecause\s",
     re.I,
 )
 _CATEGORY = re.compile(r"\A\[[^\W\d]{2,20}\] ")
@@ -22,7 +23,9 @@ _CATEGORY = re.compile(r"\A\[[^\W\d]{2,20}\] ")
 
 @lru_cache(maxsize=16)
 def _section(titles: tuple[str, ...]) -> str:
-    return unmarked(without_asides(without_dates(titles[-1][:200]))) if titles else ""
+    if not titles or FACTS_HEADING.fullmatch(bare(titles[-1])):
+        return ""
+    return unmarked(without_asides(without_dates(titles[-1][:200])))
 
 
 def _key(draft: Draft, place: Place) -> str:

@@ -138,6 +138,12 @@ STATUS_HEADING = _any(
     r"|(?:done|completed|finished|open|active|current)(?: (?:tasks|work|items))?|tasks"
     r"|未?完了|進行中|作業中|タスク|已完成|未完成|进行中|待办|任务"
 )
+# And those that say no more of a fact or a decision than its namespace does.
+FACTS_HEADING = _any(r"(?:key |project )?facts|事実|事实")
+DECISIONS_HEADING = _any(r"(?:key |recent )?decisions|decision log|決定事項|决策|决定")
+# The headers of a table that is only a list of labels and their values.
+LABEL_COLUMN = _any(r"item|key|name|field|property|attribute|setting|what|項目|项目|名称")
+VALUE_COLUMN = _any(r"value|details?|description|値|内容|説明|值|说明")
 FILLER_LABEL = _any(
     r"notes?|todo|fixme|done|completed?|fixed|resolved|added|updated|decision|decided|wip|blocked"
     r"|important|warning|in progress|next|完了|完成|注意"

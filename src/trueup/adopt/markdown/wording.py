@@ -7,8 +7,8 @@ from ..parts import MAX_TEXT, Part, in_parts
 from .blocks import Block, Kind
 from .drafts import Draft
 from .phrases import bare, without_bold
-from .placing import Place
-from .vocabulary import STATUS_HEADING, Topic, topic_of
+from .placing import FACT, Place
+from .vocabulary import DECISIONS_HEADING, FACTS_HEADING, STATUS_HEADING, Topic, topic_of
 
 _LONGEST_NAME = 40
 
@@ -28,18 +28,25 @@ def parts(draft: Draft, place: Place) -> list[Part]:
 
 
 def context_of(draft: Draft, place: Place) -> str:
-    """The two nearest headings, but none that only repeats or contradicts a task's status."""
-    titles = draft.setting.titles
-    if titles and place.namespace == "work" and not draft.setting.diary:
-        titles = tuple(title for title in titles if _adds_to_status(title, place.done))
+    """The two nearest headings, but none that only repeats its place or contradicts its status."""
+    setting = draft.setting
+    titles = [title for title in setting.titles if _adds_to(title, place, setting.diary)]
     return without_bold(" › ".join(titles[-2:]))
 
 
 @lru_cache(maxsize=1024)
-def _adds_to_status(title: str, done: bool) -> bool:
-    wrong = (Topic.OPEN, Topic.STATUS) if done else (Topic.DONE,)
-    is_sentence = len(title) > _LONGEST_NAME
-    return is_sentence or not (STATUS_HEADING.fullmatch(bare(title)) or topic_of(title) in wrong)
+def _adds_to(title: str, place: Place, in_diary: bool) -> bool:
+    if len(title) > _LONGEST_NAME:
+        return True
+    if place.namespace != "work":
+        names_place = FACTS_HEADING if place is FACT else DECISIONS_HEADING
+        return not names_place.fullmatch(bare(title))
+    names_status, topic = STATUS_HEADING.fullmatch(bare(title)), topic_of(title)
+    if in_diary:
+        # An old day's plan counts as done, and only its heading says that it was a plan.
+        return not (names_status and place.done and topic is Topic.DONE)
+    wrong = (Topic.OPEN, Topic.STATUS) if place.done else (Topic.DONE,)
+    return not (names_status or topic in wrong)
 
 
 def _pieces(block: Block) -> Iterator[Part]:
