@@ -87,8 +87,8 @@ class Habits(_Table, frozen=True):
     # About how long INDEX.md gets. With 0 there is none.
     index_rows: Annotated[int, msgspec.Meta(ge=0)] = 70
     facts_per_prompt: Annotated[int, msgspec.Meta(ge=0, le=10)] = 3
-    # With 0, no brief asks for a check.
-    check_every_days: Annotated[int, msgspec.Meta(ge=0)] = 0
+    # The shortest schedule that a brief calls overdue. With 0, none.
+    check_every_days: Annotated[int, msgspec.Meta(ge=0)] = 1
 
 
 class Config(_Table, frozen=True):

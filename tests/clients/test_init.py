@@ -1,7 +1,9 @@
 import json
 import os
+from datetime import timedelta
 
 import pytest
+import time_machine
 from support import Repo, needs_corpus
 
 from trueup.client_facts import CLIENTS
@@ -182,8 +184,9 @@ def test_every_answer_of_the_interview_changes_something(tmp_path):
     assert "wrong" not in protocol
     assert "part7" not in repo.read("INDEX.md")
     assert repo.git("status", "--porcelain") == ""
-    assert "periodic check is due" in repo.cli("brief").out
-    assert "periodic check is due" not in repo.cli("brief").out
+    assert "Overdue" not in repo.cli("brief").out
+    with time_machine.travel(timedelta(days=8)):
+        assert "Overdue: weekly reconciliation. Run" in repo.cli("brief").out
     proposals = [repo.put(f"price-{plan}", f"The {plan} plan is monthly") for plan in "xy"]
     assert {proposal.status for proposal in proposals} == {"pending"}
     with repo.as_person() as project:

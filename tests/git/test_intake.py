@@ -113,6 +113,7 @@ def test_a_bad_line_is_reported_with_file_and_line_and_the_rest_loads(repo, spoi
     assert sorted(entry["text"] for entry in reply["entries"]) == ["Included", "Two weeks"]
     (note,) = reply["notes"]
     assert note.startswith(f"{repo.path(file)}:2:") and cause in note
+    assert "were not taken in" in clone.cli("brief").out
     assert [found[:2] for found in clone.held()] == [(repo.path(file), 2)]
     assert clone.files_holding(TOKEN) in ([], clone.journal())
     # The store that made the event still has it.

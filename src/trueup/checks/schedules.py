@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from datetime import date
 from typing import Literal, NamedTuple
 
-from ..config import Manual
+from ..config import Config, Manual
 from ..kernel.heads import Head
 from ..memory.reader import Reader
 
@@ -60,10 +60,11 @@ def is_overdue(reader: Reader, manual: Manual) -> bool:
     return not signed or (reader.now.date() - signed.event.at.date()).days > manual.every_days
 
 
-def reminders(reader: Reader, manuals: Sequence[Manual]) -> Iterator[str]:
-    if late := [TITLES[each.name] for each in schedules(reader) if each.overdue]:
+def reminders(reader: Reader, config: Config) -> Iterator[str]:
+    overdue = (each.name for each in schedules(reader) if each.overdue)
+    if late := [TITLES[n] for n in overdue if 0 < config.habits.check_every_days <= DAYS[n]]:
         yield f"Overdue: {', '.join(late)}. Run trueup check --due."
-    if late := [manual.name for manual in manuals if is_overdue(reader, manual)]:
+    if late := [manual.name for manual in config.controls if is_overdue(reader, manual)]:
         yield f"Overdue for sign-off (trueup controls sign): {', '.join(late)}."
 
 

@@ -47,7 +47,7 @@ def interview(
     facts = _choose(use, {"light": 1, "regular": 3, "heavy": 5}, now.facts_per_prompt)
     detail = "Should records be lean (the conclusion), or detailed (with reasons)?"
     detailed = _choose(detail, {"lean": False, "detailed": True}, now.records == "detailed")
-    periods = {"never": 0, "weekly": 7, "monthly": 30}
+    periods = {"never": 0, "daily": 1, "weekly": 7, "monthly": 30}
     days = _choose("How often should a brief ask for a check?", periods, now.check_every_days)
     words = words_of(config)
     phrases = {name: _phrases(purpose, words[name]) for name, purpose in _RITUALS.items()}
