@@ -100,6 +100,15 @@ def test_a_throwaway_login_or_a_file_outside_git_is_only_a_note(repo):
     assert repo.write(files).found("secret") == ["note AGENTS.md:1", "note CLAUDE.local.md:1"]
 
 
+def test_a_password_among_the_settings_of_a_local_host_is_only_a_note(repo):
+    settings = "DB_HOST={}\nDB_USER=shop\nDB_PASSWORD=s3cr3tpw\n\n"
+    text = settings.format("localhost") + settings.format("db.internal")
+    assert repo.write({"AGENTS.md": text}).found("secret") == [
+        "note AGENTS.md:3",
+        "error AGENTS.md:7",
+    ]
+
+
 def test_a_stray_nul_or_a_no_break_space_hides_nothing(repo):
     line = "The\xa0password\xa0is\xa0`Tr0ub4dor&3x`, as the other notes here say.\0"
     assert repo.write({"AGENTS.md": line}).found() == ["secret error AGENTS.md:1"]

@@ -111,6 +111,7 @@ def test_a_generated_value_is_known_by_its_name(kind, setting):
         "password: ${{ secrets.DB }}",
         "PASSWORD=$DB_PW",
         "API_KEY=your-key-here",
+        "DB_PASSWORD=yourpassword",
         "password=xxx",
         "password=********",
         "gh" + "p_" + "x" * 36,

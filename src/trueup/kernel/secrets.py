@@ -111,7 +111,8 @@ def _is_stand_in(value: str) -> bool:
     if re.search(
         r"^(?:[<{\[(]|\$[{(]|\$[A-Z_][A-Z\d_]*$|\$[a-z_.:]+$|%[\w(]|[~.]{0,2}/[\w.-]+(?:/|$)|-)"
         r"|[$#]?\{[\w. ]+\}|\.\.\.|…|\*\*\*|(?i:xxx)|://|^\W*$|^[A-Z]+(?:_[A-Z]+\d?)+$"
-        r"|\.(?:txt|md|json|ya?ml|env|pem|key|py|[jt]s)(?::\d+)?$|^\d+[-–]\d{1,3}$|^[\^~]?\d+\.\d",
+        r"|\.(?:txt|md|json|ya?ml|env|pem|key|py|[jt]s)(?::\d+)?$|^\d+[-–]\d{1,3}$|^[\^~]?\d+\.\d"
+        r"|^(?i:your[a-z]*(?:password|secret|token|key))$",
         value,
     ):
         return True

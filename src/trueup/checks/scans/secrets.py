@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import takewhile
 
 from ...kernel.secrets import find_secret
 from ..controls import FileControl, Group, Hit, Level
@@ -13,6 +14,7 @@ _THROWAWAY = re.compile(
     r"|[:=] ?\W?(?:postgres|admin|root)(?![\w:])|pass(?:word)?123",
     re.I,
 )
+_LOCAL_HOST = re.compile(r"host\w*\W? ?[:=] ?\W?(?:localhost|127\.0\.0\.1)", re.I)
 # Manuals show keys that count up, repeat a character or say what they are.
 _FROM_A_MANUAL = re.compile(r"EXAMPLE|1234567|abcdefg|abc123|0{12}")
 _KNOWN_BY_CONTEXT = ("a password", "a password in a URL", "a secret value")
@@ -33,7 +35,9 @@ def _secrets(workspace: Workspace) -> Iterator[Hit]:
     for document in workspace.documents:
         for number, kind in _secret_lines(document.lines):
             line = document.lines[number - 1]
-            for_tests = kind in _KNOWN_BY_CONTEXT and _THROWAWAY.search(line)
+            settings = takewhile(str.strip, document.lines[max(0, number - 6) : number][::-1])
+            is_local = _THROWAWAY.search(line) or any(map(_LOCAL_HOST.search, settings))
+            for_tests = kind in _KNOWN_BY_CONTEXT and is_local
             if for_tests or _FROM_A_MANUAL.search(line) or document.path in workspace.tree.private:
                 problem = f"This line seems to hold {kind}, which a model is sent with the file."
                 advice = "If it is real, name the place where it is kept instead."
