@@ -197,7 +197,7 @@ def test_a_project_moves_to_postgresql_and_back_with_its_refs(repo, cluster, now
         server = Server(repo, folder=nowhere)
 
     with server:
-        assert "before-server.jsonl" in " ".join(server.join(repo, token)["notes"])
+        assert "trueup restore" not in " ".join(server.join(repo, token)["notes"])
         assert repo.ok("recall")["entries"] == entries
         assert "Not in the log" not in repo.read("MEMORY.md")
         assert repo.cli("check").code == 0
@@ -205,12 +205,23 @@ def test_a_project_moves_to_postgresql_and_back_with_its_refs(repo, cluster, now
         entries = repo.ok("recall")["entries"]
 
     assert repo.process("backup", file, env=database).code == 0
-    repo.ok("uninstall")
-    (repo.root / ".trueup/on-server").unlink()
+    for name in (".git/trueup-server.json", ".trueup/on-server"):
+        (repo.root / name).unlink()
     assert repo.terminal("restore", file, typed="y\n").code == 0
-    repo.ok("init")
+    repo.ok("sync")
+    repo.commit()
+    repo.git("clone", "-q", ".", tmp_path / "clone")
     assert repo.ok("recall")["entries"] == entries
+    assert Repo(tmp_path / "clone").ok("recall")["entries"] == entries
     assert repo.ok("verify")["faults"] == []
+
+
+def test_a_log_that_the_server_lacks_is_kept_as_a_backup(server, tmp_path):
+    checkout, token = Repo.new(tmp_path / "elsewhere"), server.token()
+    checkout.put("price", "Pro is $20")
+    assert "before-server.jsonl" in " ".join(server.join(checkout, token)["notes"])
+    assert "Pro is $20" in checkout.read(".git/trueup/before-server.jsonl")
+    assert checkout.texts() == []
 
 
 def test_init_changes_nothing_unless_the_server_takes_the_token(server, tmp_path):

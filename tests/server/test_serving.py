@@ -203,6 +203,7 @@ def test_nonsense_gets_a_refusal_and_never_a_fault(either):
         b'{"call": "brief", "task": "\\ud800"}',
     ]
     calls = [
+        ("hello", {"last": [huge, "\0"]}),
         ("recall", {"limit": huge, "room": -1}),
         ("recall", {"query": "price\0", "at": str(huge)}),
         ("recall", {"within": "policy/token"}),

@@ -30,11 +30,14 @@ def join(checkout: Checkout, link: Link, *, dry_run: bool) -> list[str]:
     """Nothing is changed unless the server takes the token. Returns what to tell the user."""
     if url_given():
         raise BadInput(f"{URL} is set, and takes this checkout to the database itself. Unset it.")
-    greeting = call(link, wire.Hello(), wire.Greeting)
-    events = _own_events(checkout, greeting.store)
+    store, last = _own_log(checkout)
+    greeting = call(link, wire.Hello(last), wire.Greeting)
+    if store == greeting.store:
+        raise BadInput("That server serves this very checkout. Run this in another clone.")
     notes = [f"Memory is on {link.url}, where this checkout is the agent {greeting.agent}."]
     if not dry_run:
-        if events and not (link_file(checkout).exists() or (checkout.root / MARKER).exists()):
+        had_left = link_file(checkout).exists() or (checkout.root / MARKER).exists()
+        if last and not (had_left or greeting.continues):
             notes += _keep_own_log(checkout)
         save(checkout, link)
         replace_file(checkout.root / MARKER, _EXPLANATION.encode())
@@ -57,14 +60,15 @@ def leave(checkout: Checkout, *, dry_run: bool) -> Iterator[str]:
         yield "The token goes from this clone, and works until a person revokes it on the server."
 
 
-def _own_events(checkout: Checkout, served: str) -> int:
+def _own_log(checkout: Checkout) -> tuple[str, tuple[int, str] | None]:
+    """What tells its store from another, and the position and id of its last event."""
     if not (checkout.store_folder / LOG_FILE).exists():
-        return 0
+        return "", None
     with closing(SQLite(checkout.store_folder)) as database:
-        tip = Store(database).log.tip()
-    if digest(tip.key) == served:
-        raise BadInput("That server serves this very checkout. Run this in another clone.")
-    return tip.pos
+        log = Store(database).log
+        tip = log.tip()
+        last = next(log.after(tip.pos - 1), None)
+    return digest(tip.key), (last.pos, last.event.id) if last else None
 
 
 def _keep_own_log(checkout: Checkout) -> Iterator[str]:

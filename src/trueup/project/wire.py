@@ -55,13 +55,20 @@ class Greeting(msgspec.Struct, frozen=True):
     agent: str
     # Tells one store from another, and from a restored copy of itself.
     store: str
+    # Whether the server's log goes on from the caller's, as it does after a move.
+    continues: bool = False
 
 
 class Hello(Ask, frozen=True):
+    # The position and id of the last event, if the caller has a log of its own.
+    last: tuple[int, str] | None = None
+
     def of(self, project: "ServedProject") -> Greeting:
         workspace = project.workspace
         with workspace.call() as (caller, _), workspace.memory.looking(caller) as reader:
-            return Greeting(caller.agent, digest(reader.ledger.tip.key))
+            found = reader.ledger.store.log.by_id([self.last[1]]) if self.last else {}
+            continues = any((row.pos, row.event.id) == self.last for row in found.values())
+            return Greeting(caller.agent, digest(reader.ledger.tip.key), continues)
 
 
 class Brief(Ask, frozen=True):
