@@ -116,3 +116,14 @@ def test_an_odd_line_is_skipped_with_a_reason_and_the_rest_is_read(line, reason)
 def test_json_with_no_known_line_is_refused_by_name(text):
     with pytest.raises(BadInput, match=r"data\.json is neither .*line 1"):
         read(text, path="data.json")
+
+
+@pytest.mark.parametrize(
+    ("given", "shown"), [(0, "P0"), ("1", "P1"), ("P2", "P2"), ("high", "high")]
+)
+def test_an_issue_keeps_its_priority_however_it_is_spelt(given, shown):
+    line = json.dumps({"id": "ab-1", "title": "Search", "status": "open", "priority": given})
+
+    [entry] = read_files({"issues.jsonl": line})["issues.jsonl"].found
+
+    assert entry.text == f"Search (open, {shown})"

@@ -389,3 +389,26 @@ def test_a_sentence_that_its_list_completes_is_one_entry_under_any_reference_hea
 )
 def test_a_key_does_not_end_in_the_middle_of_a_phrase(line, key):
     assert list(places(f"- {line}")) == [key]
+
+
+def test_no_break_spaces_read_as_spaces():
+    text = "## Next steps\n- [ ] Ship login\n\n## Our stack\n1. Cache: off\n"
+
+    assert read(text.replace(" ", "\xa0")) == read(text)
+
+
+def test_renumbering_a_section_does_not_change_its_entries():
+    assert (
+        texts("## 2. Stack\n- Uses pnpm")
+        == texts("## 3) Stack\n- Uses pnpm")
+        == ["Stack: Uses pnpm"]
+    )
+
+
+@pytest.mark.parametrize("bullet", ["", "- "])
+def test_a_record_of_fields_reads_alike_with_bullets_or_none(bullet):
+    fields = "Date: 2025-03-04", "Decision: Use SQLite", "Why: no server"
+
+    said = texts("".join(f"{bullet}{field}\n" for field in fields))
+
+    assert said == ["Decision: Use SQLite\nWhy: no server"]

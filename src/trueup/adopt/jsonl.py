@@ -88,7 +88,7 @@ class _Issue(msgspec.Struct):
     id: str
     title: str
     status: str
-    priority: int | None = None
+    priority: int | str | None = None
     issue_type: str | None = None
     description: str | None = None
     design: str | None = None
@@ -106,7 +106,7 @@ class _Issue(msgspec.Struct):
         self.status = self.status.strip().lower()
 
     def entry(self) -> _Entry:
-        priority = None if self.priority is None else f"P{self.priority}"
+        priority = f"P{self.priority}" if str(self.priority).isdecimal() else self.priority
         traits = (self.status.replace("_", " "), priority, self.issue_type, *(self.labels or ()))
         details = (
             self.description or "",
@@ -118,7 +118,7 @@ class _Issue(msgspec.Struct):
             ),
             *_labelled(Closed=self.close_reason),
         )
-        title = f"{self.title} ({', '.join(filter(None, traits))})"
+        title = f"{self.title} ({', '.join(str(trait) for trait in traits if trait)})"
         return _Entry(slug(self.id, 8), title, details, "work", self.status == "closed")
 
     def day(self) -> date | None:

@@ -26,6 +26,8 @@ __all__ = ["close_finished", "leading_id", "read_markdown", "skip_index_rows"]
 
 def read_markdown(lines: list[str], path: PurePosixPath) -> Reading:
     """`path` is relative to the project root. It gives the domain and the file's role."""
+    # Text pasted from a web page has no-break spaces, after which `##` and `-` mark nothing.
+    lines = [line.replace("\xa0", " ") for line in lines]
     front, start = read_front_matter(lines)
     own, ours = without_our_blocks(without_views(lines, path))
     root = outline(list(read_blocks(own, start)))

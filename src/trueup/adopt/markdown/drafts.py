@@ -37,6 +37,7 @@ from .vocabulary import (
 )
 
 _MARK = re.compile(r"\[[^\]]?\]|[\u2190-\u2bff\U0001f000-\U0001faff]")
+_NUMBER = re.compile(r"\A\d\d?[.)] +(?=\S)")
 _BLANK = re.compile(r"yyyy|\[[^\]]+\](?!\()|<[^>]+>|\{[^}]+\}|:\**$", re.I)
 
 
@@ -251,7 +252,8 @@ def _within(
         topic = status_in(title)
     if when and when.day:
         title = re.sub(rf"\s*[(（\[]{when.day}[)）\]]", "", title)
-    title = without_bold(title).strip("* ").rstrip(":：")
+    # A section's number says nothing away from its page, and changes when another is put in.
+    title = _NUMBER.sub("", without_bold(title).strip("* ").rstrip(":："))
     return Setting(
         setting.role,
         when or setting.when,

@@ -18,7 +18,7 @@ def parts(draft: Draft, place: Place) -> list[Part]:
     opening = draft.opening if block.kind is Kind.CODE else without_bold(draft.opening)
     pieces = [Part(opening, block.line, block.end_line)] if opening else []
     for child in draft.body:
-        pieces += _pieces(child)
+        pieces += _pieces(child, is_field=block.kind is Kind.FIELDS and child in block.children)
     context = context_of(draft, place)
     on_its_own_line = block.kind in (Kind.CODE, Kind.FIELDS)
     lead = context and context + (":\n" if on_its_own_line else ": ")
@@ -49,9 +49,9 @@ def _adds_to(title: str, place: Place, in_diary: bool) -> bool:
     return not (names_status or topic in wrong)
 
 
-def _pieces(block: Block) -> Iterator[Part]:
+def _pieces(block: Block, *, is_field: bool = False) -> Iterator[Part]:
     text = block.text
-    if block.kind is Kind.ITEM and text:
+    if block.kind is Kind.ITEM and text and not is_field:
         text = "- " + text.replace("\n", "\n  ")
     elif block.kind is Kind.HEADING:
         text = text.rstrip(":：") + ":"
