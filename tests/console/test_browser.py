@@ -1,5 +1,6 @@
 """The console in headless Chromium."""
 
+import pytest
 from playwright.sync_api import expect
 
 HOSTILE = (
@@ -115,3 +116,14 @@ def test_no_page_is_wider_than_a_phone(repo, memory, dispute, frozen, url, page)
     for path in ("", "review", "checks", "shadow", "activity", *about):
         assert page.goto(f"{url}/console/{path}").ok
         assert page.evaluate("document.documentElement.scrollWidth") <= 340, path
+
+
+@pytest.mark.parametrize("width", [1200, 340])
+def test_the_field_for_a_file_and_its_button_share_a_line(url, page, width):
+    page.set_viewport_size({"width": width, "height": 700})
+    page.goto(f"{url}/console/shadow")
+
+    field = page.get_by_label("File to compare").bounding_box()
+    button = page.get_by_role("button", name="Compare").bounding_box()
+
+    assert field["x"] + field["width"] <= button["x"] <= width - button["width"]

@@ -192,3 +192,18 @@ class TestAnImportedProject:
         assert len(links) > 30
         for link in links:
             assert person.get(person.url + link.replace("&amp;", "&")).status_code == 200, link
+
+
+def test_a_comparison_warns_of_a_first_drift_case_and_says_when_there_are_no_rows(
+    repo, owner, person
+):
+    repo.write("NOTES.md", "- Tests need git\n")
+    repo.ok("import", "NOTES.md")
+    owner.shadow.promote(owner.shadow.plan("NOTES.md"))
+    repo.write("NOTES.md", repo.read("NOTES.md").replace("need git", "need make"))
+    compare = person.form("shadow", "Compare")
+
+    assert "A second one rolls the view back" in person.words(
+        person.submit(compare, path="NOTES.md")
+    )
+    assert "No rows to compare" in person.words(person.submit(compare, path="README.md"))

@@ -4,6 +4,7 @@ from typing import get_args
 
 from starlette.responses import Response
 
+from ..adopt.shadow.kill_rules import one_case_warning
 from ..errors import BadInput
 from ..kernel.address import parse_ref
 from ..memory.review import Kind
@@ -55,4 +56,4 @@ def compare(visit: Visit) -> Response:
     rows = [(d, parse_ref(d.ref).address if d.ref else "") for d in diff.differences[:_DIFFERENCES]]
     values = Browsing(visit.project.workspace).values([address for _, address in rows if address])
     sides = [(difference, values.get(address, [])) for difference, address in rows]
-    return visit.page("comparison", diff=diff, sides=sides)
+    return visit.page("comparison", diff=diff, sides=sides, warning=one_case_warning(diff.run.path))
