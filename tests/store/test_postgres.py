@@ -174,6 +174,46 @@ def test_a_writer_that_cannot_get_the_lock_says_so_and_can_try_again(cluster, on
         assert put(hurried, "b", "beta").ok
 
 
+@pytest.mark.parametrize("with_statistics", [False, True])
+def test_no_everyday_call_walks_the_log(on_postgres, memory, with_statistics):
+    """A plan is kept once it is made, so each call is first made while the log is short."""
+    facts, database = 3_000, memory.store.database
+
+    def rows_read():
+        sql = (
+            "SELECT sum(pg_stat_get_xact_tuples_returned(oid)) FROM pg_class"
+            " WHERE relnamespace = current_schema()::regnamespace"
+        )
+        return database.query(sql)[0][0]
+
+    def everyday(n):
+        context, read = memory.brief(AGENT).context, {}
+        calls = {
+            "create": lambda: put(memory, f"new/k{n}", f"first{n}", context),
+            "replace": lambda: put(memory, f"new/k{n}", f"second{n}", context),
+            "read": lambda: memory.recall(AGENT, Question(f"new/k{n}"), context),
+            "search": lambda: memory.recall(AGENT, Question(f"second{n}"), context),
+            "brief": lambda: memory.brief(AGENT, f"second{n}"),
+        }
+        for name, call in calls.items():
+            with database.transaction(writing=True):
+                before = rows_read()
+                context = call().context
+                read[name] = rows_read() - before
+        return read
+
+    for n in range(3):
+        everyday(n)
+    for start in range(0, facts, 100):
+        writes = [Write(f"old/k{n}", f"Fact {n}", "s") for n in range(start, start + 100)]
+        memory.remember(AGENT, writes, None)
+    if with_statistics:
+        tables = database.query("SELECT tablename FROM pg_tables WHERE schemaname = current_schema")
+        on_postgres.execute(f"ANALYZE {', '.join(table for (table,) in tables)}")
+    read = everyday(3)
+    assert all(0 < rows < facts / 10 for rows in read.values()), read
+
+
 def test_only_writes_wait_for_the_disk(memory):
     store, show = memory.store, "SHOW synchronous_commit"
     with store.writing():

@@ -96,10 +96,12 @@ class Log:
 
     def resting_on(self, address: str) -> dict[str, str]:
         """The id and address of each event that is based on any version of the entry."""
+        # With a join and an OR, PostgreSQL starts from the events and walks them all.
         sql = (
-            "SELECT r.id, r.address FROM links l CROSS JOIN events r WHERE r.pos = l.pos"
-            " AND (l.address = ? OR l.address IS NULL"
-            " AND (SELECT address FROM events WHERE id = l.basis) = ?)"
+            "SELECT (SELECT id FROM events WHERE pos = l.pos),"
+            " (SELECT address FROM events WHERE pos = l.pos)"
+            " FROM (SELECT pos FROM links WHERE address = ? UNION ALL SELECT pos FROM links u"
+            " WHERE address IS NULL AND (SELECT address FROM events WHERE id = u.basis) = ?) l"
         )
         return dict(self._db.query(sql, (address, address)))
 
