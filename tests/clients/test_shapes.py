@@ -113,6 +113,11 @@ def test_only_our_own_mcp_tools_are_ours(client, tool, ours):
         ("cat > notes.sh <<END\ntrueup brief\nEND", []),
         ("git commit -m 'trueup remember works'; echo trueup brief; grep trueup log", []),
         ("trueup check; trueup remember --help; trueup", []),
+        (
+            "trueup receipts; trueup import notes.md; trueup controls sign a --context c1",
+            ["", "", "c1"],
+        ),
+        ("trueup controls find sign", []),
         ("trueup brief 'open", []),
     ],
 )

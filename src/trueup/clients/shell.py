@@ -7,7 +7,7 @@ from itertools import groupby
 from ..client_facts import SERVER, TOOLS
 
 # The commands that read or write entries.
-_VERBS = frozenset((*TOOLS, "contradiction", "log", "impact"))
+_VERBS = frozenset((*TOOLS, "contradiction", "receipts", "import", "log", "impact"))
 _SEPARATORS = "();|&\n`"
 _HERE_DOCUMENT = r"(?s)(<<-?[ \t]*['\"]?(\w+)['\"]?[^\n]*)\n.*?\n\t*\2(?=\n|\Z)"
 _BEFORE_A_PROGRAM = re.compile(
@@ -42,8 +42,9 @@ def _arguments(words: list[str]) -> list[str]:
 
 
 def _uses_entries(arguments: list[str]) -> bool:
-    verb = next((word for word in arguments if not word.startswith("-")), "")
-    return verb in _VERBS and "--help" not in arguments
+    words = [word for word in arguments if not word.startswith("-")]
+    uses = not _VERBS.isdisjoint(words[:1]) or words[:2] == ["controls", "sign"]
+    return uses and "--help" not in arguments
 
 
 def _context(arguments: list[str]) -> str:
