@@ -56,6 +56,8 @@ def test_what_only_looks_dead_is_left_alone(repo, line):
         ("[a]: docs/gone.md", "dead-link error"),
         ("详见[设计](docs/设计.md)。", "dead-link error"),
         ("Link each record, for example [a](docs/0001.md).", "dead-link note"),
+        ("Write each row as [Title](./note.md).", "dead-link note"),
+        ("Embed a figure with ![alt text](image.png).", "dead-link note"),
         ("Follow @docs/gone.md.", "dead-import error"),
         ("The limit is set at `src/gone.py:12`.", "dead-path error"),
         ("Do not guess: see `docs/gone.md`.", "dead-path error"),
@@ -238,3 +240,8 @@ def test_a_generated_map_is_clean_until_the_tree_changes(repo):
 def test_a_map_with_broken_markers_is_an_error(repo):
     repo.write({"INDEX.md": "<!-- trueup:index -->\n| `a.md` | a |"})
     assert "Fix its markers" in repo.message("dead-index-row")
+
+
+def test_an_entry_file_is_not_offered_in_place_of_another_folders(repo):
+    repo.write({"AGENTS.md": "See [the web rules](web/AGENTS.md)."})
+    assert repo.message("dead-link").endswith("Correct the link or remove it.")

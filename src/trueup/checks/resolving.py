@@ -11,7 +11,7 @@ from .references import Reference
 from .tree import Tree
 
 Mention = tuple[Document, Reference]
-_IN_EVERY_FOLDER = re.compile(r"(?:README|index|__init__|mod|route|page)\.")
+_IN_EVERY_FOLDER = re.compile(r"(?:README|AGENTS|CLAUDE|GEMINI|index|__init__|mod|route|page)\.")
 
 
 def readings(tree: Tree, document: Document, reference: Reference) -> list[str]:

@@ -22,10 +22,13 @@ ILLUSTRATION = re.compile(
     r"|例えば|例[:：]|例如|比如|示例|예[:：]|예를 들어|예시|например",
     re.I,
 )
+# A link with such a text shows how links are written.
+_SAMPLE_LINK = re.compile(r"\[(?:title|label|name|description|alt|(?:link |alt )?text)\]\(", re.I)
 
 
 def _is_illustration(document: Document, reference: Reference) -> bool:
-    return bool(ILLUSTRATION.search(document.prose[reference.line - 1][: reference.column][-80:]))
+    line, start = document.prose[reference.line - 1], reference.column
+    return bool(ILLUSTRATION.search(line[:start][-80:]) or _SAMPLE_LINK.match(line, start))
 
 
 def _is_page_of_a_site(tree: Tree, link: Reference) -> bool:
