@@ -162,3 +162,43 @@ def test_a_brief_loads_no_scan(shop):
     )
     loaded = subprocess.check_output([sys.executable, "-c", program], cwd=shop.root, text=True)
     assert loaded.strip() == "['trueup.checks.schedules']"
+
+
+@pytest.mark.parametrize("rows", [0, 10, 150])
+def test_a_map_is_held_to_the_length_that_sync_gives_it(bare, rows):
+    bare.write("AGENTS.md", "Be brief.\n")
+    for number in range(40):
+        bare.write(f"src/part{number % 4}/file{number}.py", "")
+    bare.write(".trueup/config.toml", f"habits.index_rows = {rows or 10}")
+    bare.ok("init")
+    bare.write(".trueup/config.toml", f"habits.index_rows = {rows}")
+    assert bare.ok("check", "--strict")["findings"] == []
+    bare.write("tools/release.py", "")
+    advice = "Run `trueup sync`." if rows else "Add one."
+    assert f"tools/ has no row in this index. {advice}" in bare.cli("check").out
+
+
+def test_a_fresh_project_outside_git_is_clean(plain, isolated):
+    project = Repo(plain.write({"README.md": "# A shop\n", "src/app.py": ""}).root)
+    project.ok("init")
+    assert project.ok("check", "--strict")["findings"] == []
+
+
+def test_the_pages_that_an_uninstall_removes_are_not_missed(shop):
+    shop.put("work/refunds", "Add refunds")
+    shop.commit()
+    shop.ok("uninstall")
+    assert shop.findings() == []
+
+
+def test_a_missing_page_that_has_rows_is_an_error(shop):
+    shop.put("pricing", "Pro is $20 a month")
+    (shop.root / "MEMORY.md").unlink()
+    assert shop.places("view-behind") == ["error MEMORY.md:1"]
+
+
+def test_an_unknown_scan_in_the_config_is_traced_to_the_config(bare):
+    bare.write(".trueup/config.toml", '[check]\nignore = ["dead-lnk"]\n')
+    result = bare.cli("check")
+    assert (result.code, ".trueup/config.toml" in result.err) == (2, True)
+    assert "Did you mean dead-link?" in result.err

@@ -147,3 +147,24 @@ def test_a_missed_run_fails_the_trial(shop, clock):
     shop.configure(DRILL + 'when_files = ["README.md"]')
     shop.ok("check")
     assert verdict(shop) == ("failed", True)
+
+
+@pytest.mark.parametrize(
+    ("evidence", "cause"),
+    [
+        ("docs/drill.md", "which does not exist"),
+        ("4f2a91c", "which does not exist"),
+        ("done", "needs its evidence: the log of a rollback"),
+    ],
+)
+def test_a_sign_off_needs_the_evidence_that_a_closeout_would(shop, evidence, cause):
+    shop.configure(DRILL + "every_days = 30")
+    result = shop.cli(*SIGN[:-1], evidence)
+    assert (result.code, cause in result.err) == (2, True)
+    assert "has not been signed off yet" in shop.findings("sign-off-overdue")[0]["message"]
+
+
+def test_a_mistyped_name_is_met_with_those_that_would_do(shop):
+    shop.configure(DRILL + "every_days = 30")
+    assert "Did you mean rollback-drill?" in shop.cli("controls", "rollback-dril").err
+    assert "intake, admission" in shop.cli("controls", "trial", "--answer", "zebra").err

@@ -163,3 +163,33 @@ def test_a_private_fact_shows_in_no_agents_check(shop):
         assert project.checking.receipts()
     for command in ("check",), ("receipts", "--all"), ("controls", "--json"):
         assert "bonus" not in shop.cli(*command).text
+
+
+def test_receipts_show_only_what_a_delegated_context_reaches(shop):
+    shop.write("faq.md", OLD)
+    change(shop)
+    parent = shop.ok("brief")["context"]
+
+    def shown(scope, *arguments):
+        context = shop.ok("delegate", "audit", "--scope", scope, "--context", parent)["context"]
+        return shop.cli("receipts", *arguments, "--context", context).text
+
+    assert NEW in shown("read:facts/finance")
+    assert "pricing" not in shown("read:work")
+    assert "faq.md" not in shown("read:work", "finance/pricing", "--waive", "a.md", "--why", "x")
+    assert shop.cli("receipts", "--context", "0123456789abcdef").code == 3
+
+
+def test_a_registered_document_that_is_gone_is_traced_to_the_config(shop):
+    shop.configure('[documents]\n"gone.md" = ["finance/pricing"]\n')
+    change(shop)
+    (finding,) = shop.findings("open-receipt")
+    assert "It does not exist: correct [documents]" in finding["message"]
+
+
+def test_a_registered_source_file_is_not_said_to_be_read_for_secrets(shop):
+    shop.configure('[documents]\n"price.py" = ["finance/pricing"]\n')
+    shop.write("price.py", 'PRO = "$25"\n')
+    change(shop)
+    assert dependents(shop) == [("updated", "price.py", "registered")]
+    assert "price.py" not in [each["path"] for each in shop.ok("check")["not_scanned"]]

@@ -12,6 +12,7 @@ import msgspec
 
 from ..adopt.markdown.framing import without_views
 from ..client_facts import Client, clients_in_use, entry_files
+from ..config import Config
 from ..errors import BadInput
 from ..files import read_text
 from .documents import Document
@@ -48,8 +49,11 @@ def _other_role(path: str) -> Role:
 class Workspace:
     """`scope` is the file or folder that was asked about, or "" for everything."""
 
-    def __init__(self, root: Path, today: date, scope: str = "") -> None:
+    def __init__(
+        self, root: Path, today: date, scope: str = "", config: Config | None = None
+    ) -> None:
         self.root = root
+        self.config = config or Config()
         self.today = today
         self.scope = scope
         self.tree = Tree(root)
@@ -160,7 +164,10 @@ class Workspace:
             except BadInput:
                 self.unclosed.add(path)
                 reason = "a generated view has lost its `<!-- trueup:end -->` line"
-        self._skip(path, f"read for secrets only ({reason})")
+        if path in self.roles:
+            self._skip(path, f"read for secrets only ({reason})")
+        elif role is not Role.DATA:
+            self._skip(path, reason)
         return Document(path, Role.DATA, text, "")
 
     def _skip(self, path: str, reason: str) -> None:

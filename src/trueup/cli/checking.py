@@ -112,8 +112,10 @@ def receipts(
     if (waive and not address) or (why and not waive):
         raise click.UsageError("To waive, give ADDRESS, --waive and --why together.")
     checking = open_checking()
-    context = checking.waive(address, waive, why, context).context if address and waive else None
-    shown = [each for each in checking.receipts(address) if each.open or closed or address]
+    if address and waive:
+        context = checking.waive(address, waive, why, context).context
+    found = checking.receipts(address, context)
+    shown = [each for each in found if each.open or closed or address]
     still_open = sum(each.open for each in shown)
     lines = [line for each in shown for line in _lines(each)]
     lines.append(f"{counted(still_open, 'receipt')} open." if still_open else "No receipt is open.")

@@ -65,7 +65,8 @@ def show(printer: Printer, words: tuple[str, ...]) -> None:
             title = styled("heading", f"{lamp.group}: {lamp.question}")
             data = {**msgspec.structs.asdict(lamp), "controls": rows}
             return printer.result(data, [title, *(line for row in rows for line in _row(row))])
-    raise unknown("group or control", name, [*Group, *CONTROLS])
+    names = (row.name for lamp in lamps for row in lamp.controls)
+    raise unknown("group or control", name, [*Group, *names])
 
 
 @controls.command()
@@ -132,7 +133,7 @@ def trial(printer: Printer, start: bool, sample: bool, answer: str | None) -> No
             trials.start(reader)
         if answer:
             if (group := _name(answer)) not in list(Group):
-                raise unknown("group", group, Group)
+                raise unknown("group", group, Group, f"Choose from {', '.join(Group)}.")
             given = trials.answer(reader, Group(group))
             right = f"{CONTROLS[given.control].group} > {given.control}"
             lines.append(f"It is {right}. You answered {group} in {given.seconds} s.")

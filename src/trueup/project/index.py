@@ -22,7 +22,8 @@ def keep_up(checkout: Checkout, config: Config, *, write: bool, create: bool = F
     before = file.read_bytes() if file.exists() else None
     try:
         text = read_text(file) if before and before.strip() else None
-        files = _files(checkout, config)
+        in_git = bool(checkout.repository)
+        files = project_map.to_map(worktree.files(checkout), config, in_git=in_git)
         if text is not None and project_map.is_handwritten(text):
             missing = project_map.missing_from_index(text, files)
             return [f"{INDEX} lacks {some(missing)}."] if missing else []
@@ -61,12 +62,6 @@ def is_as_generated(checkout: Checkout) -> bool:
 def some(names: list[str], beyond: int = 0) -> str:
     more = len(names[_NAMED:]) + beyond
     return ", ".join(names[:_NAMED]) + (f" and {more:,} more" if more else "")
-
-
-def _files(checkout: Checkout, config: Config) -> list[str]:
-    """Outside git, the pages that git would ignore are left out too."""
-    local = () if checkout.repository else (config.views.now, config.views.log)
-    return [path for path in worktree.files(checkout) if path not in local]
 
 
 def _done(update: MapUpdate) -> Iterator[str]:

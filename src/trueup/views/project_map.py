@@ -12,6 +12,7 @@ from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from pathlib import Path
 
+from ..config import Config, Habits
 from ..errors import BadInput
 from .descriptions import SAYS_NOTHING, Peek, Tree, describe, name_of, well_known
 
@@ -19,7 +20,7 @@ INDEX = "INDEX.md"
 START = "<!-- trueup:index -->"
 END = "<!-- /trueup:index -->"
 
-_ROW_BUDGET = 70
+_ROW_BUDGET = Habits().index_rows
 _MOST_FILES_IN_A_FOLDER = 20
 _MOST_FILES_IN_THE_ROOT = 30
 _CLOSED_FOLDERS = frozenset(
@@ -43,6 +44,12 @@ class MapUpdate:
     renamed: dict[str, str] = field(default_factory=dict)
     # Rows whose path is gone, with their descriptions, for the caller to show.
     dropped: dict[str, str] = field(default_factory=dict)
+
+
+def to_map(files: Iterable[str], config: Config, *, in_git: bool) -> list[str]:
+    """Outside git, the pages that git would ignore are left out too."""
+    local = () if in_git else (config.views.now, config.views.log)
+    return [path for path in files if path not in local]
 
 
 def update_index(
@@ -87,7 +94,7 @@ def update_index(
     return update
 
 
-def missing_from_index(text: str, files: Iterable[str]) -> list[str]:
+def missing_from_index(text: str, files: Iterable[str], budget: int = _ROW_BUDGET) -> list[str]:
     """The files and folders that deserve a row and have none.
 
     A handwritten map sets its own depth, so beyond the top level it is held only to folders that
@@ -96,7 +103,7 @@ def missing_from_index(text: str, files: Iterable[str]) -> list[str]:
     tree = _tree(files)
     if parts := _split(text):
         rows = _read_rows(parts[1])[1]
-        return _missing(tree, {f"{path}/" if f"{path}/" in tree else path for path in rows})
+        return _missing(tree, {f"{path}/" if f"{path}/" in tree else path for path in rows}, budget)
     words = {word.removeprefix("./").rstrip("./") for word in re.findall(r"[\w./@+-]+", text)}
     words |= {name for word in words for name in word.split("/")}
     named = {""}
@@ -242,7 +249,7 @@ def _successor(
     return namesakes[0] if len(namesakes) == 1 and namesakes[0] not in rows else None
 
 
-def _missing(tree: Tree, listed: set[str], budget: int = _ROW_BUDGET) -> list[str]:
+def _missing(tree: Tree, listed: set[str], budget: int) -> list[str]:
     patterns = [path for path in listed if "*" in path]
     outline = _outline(tree, listed, budget)
     wanted = (outline | _siblings(tree, outline)) - listed

@@ -17,6 +17,8 @@ def _open_receipts(scene: Scene) -> Iterator[Hit]:
             subject = each.name if each.tie == "based-on" else "this document"
             problem = f"{receipt.ref} was {receipt.change}, and {subject} {TIES[each.tie]}."
             advice = "Update it, or waive it with trueup receipts."
+            if each.tie == "registered" and not scene.files.tree.exists(each.path):
+                advice = f"It does not exist: correct [documents] in {CONFIG}."
             yield Hit(level, each.path, each.line, problem, advice)
 
 

@@ -11,7 +11,7 @@ from ..controls import Group, Hit, Level, LogControl
 from ..examples import BRIEF, HOOK, PRICE, steps
 from ..manual import runs, was_missed
 from ..scene import Scene
-from ..schedules import is_overdue
+from ..schedules import is_overdue, last_sign_off
 from ..wording import counted, listed
 
 _RUNS_TO_PROVE_ITSELF = 3
@@ -85,9 +85,9 @@ def _missed(scene: Scene) -> Iterator[Hit]:
 def _overdue(scene: Scene) -> Iterator[Hit]:
     for manual in scene.config.controls:
         if is_overdue(scene.reader, manual):
-            yield _sign(
-                manual.name, f"{manual.name} has not run in the last {manual.every_days} days."
-            )
+            signed = last_sign_off(scene.reader, manual.name)
+            lapse = f"in the last {manual.every_days} days" if signed else "yet"
+            yield _sign(manual.name, f"{manual.name} has not been signed off {lapse}.")
 
 
 def _sign(name: str, problem: str) -> Hit:

@@ -8,7 +8,7 @@ from urllib.parse import unquote
 
 from ...adopt.markdown.framing import read_front_matter
 from ...errors import BadInput
-from ...views.project_map import INDEX, START, missing_from_index, update_index
+from ...views.project_map import INDEX, START, missing_from_index, to_map, update_index
 from ..controls import FileControl, Group, Hit, Level
 from ..documents import Document
 from ..references import Form
@@ -26,19 +26,22 @@ _PLAINLY_A_FILE = re.compile(
 )
 
 
-def _is_kept_by_sync(index: Document) -> bool:
-    return index.path == INDEX and START in index.lines
+def _rows_by_sync(workspace: Workspace, index: Document) -> int:
+    """How long `sync` lets the index get; 0 for one that it does not keep."""
+    is_the_map = index.path == INDEX and START in index.lines
+    return workspace.config.habits.index_rows if is_the_map else 0
 
 
 def _dead_rows(workspace: Workspace) -> Iterator[Hit]:
     tree = workspace.tree
     indexes = [page for page in workspace.pages() if page.is_index]
-    for index in filter(_is_kept_by_sync, indexes):
+    maps = [index for index in indexes if _rows_by_sync(workspace, index)]
+    for index in maps:
         yield from _dead_rows_of_the_map(workspace, index)
     rows = (
         (index, row)
         for index in indexes
-        if not _is_kept_by_sync(index)
+        if index not in maps
         for row in index.pointers
         if not row.target.startswith("/")
     )
@@ -111,10 +114,11 @@ def _wants_a_row(path: str) -> bool:
 
 def _unlisted_files(workspace: Workspace, index: Document) -> Iterator[Hit]:
     folder = index.path.removesuffix(posixpath.basename(index.path))
-    files = [path.removeprefix(folder) for path in workspace.tree.files if path.startswith(folder)]
-    absent = missing_from_index(index.text, files)
-    advice = "Run `trueup sync`."
-    if not _is_kept_by_sync(index):
+    mapped = to_map(workspace.tree.files, workspace.config, in_git=workspace.tree.in_git)
+    files = [path.removeprefix(folder) for path in mapped if path.startswith(folder)]
+    rows = _rows_by_sync(workspace, index)
+    absent, advice = missing_from_index(index.text, files, rows), "Run `trueup sync`."
+    if not rows:
         absent, advice = list(filter(_wants_a_row, absent)), "Add one."
         if all(row.path.endswith(MARKDOWN) for row in index.pointers):
             absent = [path for path in absent if path.endswith(MARKDOWN)]
