@@ -6,6 +6,7 @@ from contextlib import closing
 
 import pytest
 from msgspec.structs import replace
+from support import refused
 
 from trueup import Write
 from trueup.kernel import events
@@ -248,3 +249,52 @@ def test_damage_to_a_committed_file_is_a_finding_until_it_is_undone(repo):
     assert [len(repo.held()) for _ in range(2)] == [1, 1]
     repo.git("checkout", "-q", "--", file)
     assert not repo.held()
+
+
+def test_what_a_store_takes_no_clone_holds_back_for_its_length_or_as_a_secret(repo):
+    repo.record("price", "Pro is $20")
+    with refused("too-long"):
+        repo.put("price", "The plan is gone. " * 60, retire=True)
+    with refused("secret"):
+        repo.put("SK-ABCDEFGHIJ1234567890KLMN", "A key that is one once it is lower-cased")
+    proposal = repo.put("utc", "Store times in UTC", rule=True, why="Clocks differ. " * 66)
+    with refused("too-long"):
+        repo.person("approve", proposal.ref, "Agreed with the whole team")
+    repo.person("approve", proposal.ref)
+    with repo.open() as memory:
+        task = "check it " * 111
+        context = memory.delegate(task, "write:work", context=memory.brief().context).context
+        memory.remember("work/check", "Check the prices", context=context)
+    repo.commit()
+    clone = repo.clone("new")
+    assert clone.held() == []
+    assert clone.seen("work/check") == {"Check the prices": []}
+    assert clone.seen("utc") == {"Store times in UTC": []}
+
+
+def test_a_persons_reason_may_name_the_blocked_word_that_it_is_about(repo):
+    repo.record("plan", "Falcon starts in May")
+    proposal = repo.record("motto", "Falcon first", rule=True)
+    clone = repo.clone("new")
+    assert clone.seen("plan") == {"Falcon starts in May": []}
+    repo.person("add_word", "falcon", "block")
+    repo.person("erase", "plan", "It names Falcon")
+    repo.person("reject", proposal.ref, "It names Falcon")
+    repo.commit()
+    clone.pull(repo)
+    assert clone.seen("plan") == clone.seen("motto") == {}
+    assert clone.held() == []
+
+
+def test_personal_data_in_an_unmerged_source_is_held_too(repo):
+    stranger = repo.clone("stranger")
+    proposal = stranger.put("price", "Pro is $20", source="mail from j.doe@gmail.com")
+    stranger.person("approve", proposal.ref)
+    (file,) = stranger.journal()
+    unreviewed = replace(events.decode(file.read_bytes()), id="", decided=(), about=())
+    file.write_bytes(events.encode(events.sealed(unreviewed, b"0" * 16)))
+    stranger.commit()
+    repo.ok("brief")
+    check_out(repo, stranger)
+    ((_, _, message),) = repo.held()
+    assert "personal data" in message

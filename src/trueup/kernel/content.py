@@ -69,6 +69,12 @@ def prose_of(event: Event) -> str:
     return "\0".join((event.address.partition("/")[2], said.text, said.source, said.why))
 
 
+def words_of(event: Event) -> tuple[str, ...]:
+    """Where personal data is looked for."""
+    said = event.said
+    return said.text, said.source, said.why, said.owner
+
+
 def recordable(text: str, policy: Policy) -> str:
     """The text if it could be stored as it is, else nothing. For what is recorded in passing."""
     text = text if len(text) <= MAX_FIELD else ""

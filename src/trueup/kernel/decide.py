@@ -8,8 +8,16 @@ from msgspec.structs import replace
 
 from ..errors import BadInput
 from .address import domain_of, namespace_of
-from .constitution import FAILURES, FREEZES_AFTER, LOAD_BEARING, MAX_STANDING, NEEDS_SOURCE, SHARED
-from .content import check_words, prose_of
+from .constitution import (
+    FAILURES,
+    FREEZES_AFTER,
+    LOAD_BEARING,
+    MAX_FIELD,
+    MAX_STANDING,
+    NEEDS_SOURCE,
+    SHARED,
+)
+from .content import check_words, prose_of, words_of
 from .entry import entry_of, times_of
 from .events import CITED, FORMAT, TIMES, Body, Decision, Event, sealed
 from .heads import Head, Heads, State, advance, wording_of
@@ -133,7 +141,8 @@ def _draft(situation: Situation, write: Write, state: State, now: datetime) -> E
     text = write.text or old.said.text
     # Only one who can read the old text may learn that the new one equals it.
     same = write.text is None or (text == old.said.text and situation.can_read(address))
-    owner = write.owner or old.said.owner or (session.name if address.startswith("work/") else "")
+    writer = session.name[:MAX_FIELD] if address.startswith("work/") else ""
+    owner = write.owner or old.said.owner or writer
     source = write.source or (old.said.source if same or address.startswith("work/") else "")
     cited = situation.fingerprints.get(source) if write.source else source and old.data.get(CITED)
     data = {CITED: cited if address.startswith("facts/") else None, TIMES: _times(write, live)}
@@ -247,8 +256,8 @@ def _awaits(
     if namespace not in SHARED:
         return ()
     policy, said = situation.policy, event.said
-    known = {part for head in state.values for part in _words_of(head.event)}
-    fresh = [part for part in _words_of(event) if part not in known]
+    known = {part for head in state.values for part in words_of(head.event)}
+    fresh = [part for part in words_of(event) if part not in known]
     needed: dict[Decision, object] = {
         "red-line": event.rule,
         "pre-authorization": policy.needs_leave(domain, event.agent, now),
@@ -259,8 +268,3 @@ def _awaits(
         and said.text not in known,
     }
     return tuple(decision for decision, applies in needed.items() if applies)
-
-
-def _words_of(event: Event) -> tuple[str, ...]:
-    said = event.said
-    return said.text, said.source, said.why, said.owner

@@ -53,6 +53,7 @@ class Desk:
             raise Refusal("outdated", f"{proposal.ref} is outdated: {outdated}. Reject it.")
         check_words(prose_of(event), policy)
         why = "; ".join(filter(None, (event.said.why, self._why)))
+        check_storable({"reason, with the proposal's own,": why})
         # Whoever proposed it must be told that it has taken effect, so it is not their own.
         copied = replace(event, session="", delegated_by="", context="", scope="", noted=False)
         approval = replace(copied, awaits=(), decided=event.awaits, about=(event.id,))

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from ..errors import BadInput
 from .address import POLICY, parse_address
 from .constitution import JOURNALED
-from .content import check_storable, check_words, fields_of, prose_of
+from .content import check_storable, check_words, fields_of, prose_of, words_of
 from .events import Event, is_intact
 from .heads import erased
 from .personal import find_personal_data
@@ -50,8 +50,11 @@ def objection(event: Event, policy: Policy, *, trusted: bool) -> str | None:
     by_person = event.decided or is_policy or event.kind not in ("write", "retire")
     if not trusted and (by_person or (event.rule and not event.awaits)):
         return "It records a person's decision and is not merged yet."
-    if not trusted and find_personal_data(event.said.text):
+    if not trusted and find_personal_data("\n".join(words_of(event))):
         return "It seems to hold personal data, and is not merged yet."
+    if event.decided:
+        # A person may name a blocked word as their reason, as when they erase an entry for it.
+        event = replace(event, body=replace(event.said, why=""))
     try:
         if not is_policy:
             check_words(prose_of(event), policy)

@@ -58,9 +58,14 @@ def normalized(write: Write) -> Write:
     )
     for ref in (*write.based_on, *write.replace):
         check_storable({"ref": ref})
+    if write.retire and write.text:
+        check_storable({"reason": _trimmed(write.text)})
+    address = parse_address(write.address)
+    if not write.address.islower():
+        check_storable({"address": address})
     write = replace(
         write,
-        address=parse_address(write.address),
+        address=address,
         text=_trimmed(write.text),
         source=_trimmed(write.source),
         owner=_trimmed(write.owner),
