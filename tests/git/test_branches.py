@@ -325,3 +325,41 @@ def test_no_read_changes_a_tracked_file_even_after_a_merge_and_a_day(repo, clock
             assert not repo.status(), read
         clock.shift(timedelta(days=1))
     assert "$25" not in repo.read("MEMORY.md")
+
+
+def test_an_approval_made_in_another_checkout_lands_with_its_proposal(repo):
+    proposal = repo.worktree("feature").record("utc", "Store times in UTC", rule=True)
+    repo.person("approve", proposal.ref)
+    assert repo.seen("utc") == {"Store times in UTC": ["unmerged"]}
+    repo.git("merge", "-q", "--no-edit", "feature")
+    assert "[RULE]: Store times in UTC" in repo.cli("brief").out
+    assert repo.ok("sync")["written"] == 1
+    repo.commit()
+    assert "[RULE]: Store times in UTC" in repo.clone("new").cli("brief").out
+    repo.ok("verify")
+
+
+def test_an_undo_made_in_another_checkout_lands_with_the_version_that_it_takes_back(repo):
+    repo.record("price", "Pro is $20")
+    wrong = repo.worktree("feature").record("price", "Pro is free")
+    assert repo.terminal("undo", wrong.ref, typed="y\n").code == 0
+    repo.git("merge", "-q", "--no-edit", "feature")
+    assert repo.seen("price") == {"Pro is $20": []}
+    repo.ok("sync")
+    repo.commit()
+    assert repo.clone("new").seen("price") == {"Pro is $20": []}
+    repo.ok("verify")
+
+
+def test_a_session_that_comes_back_to_a_branch_is_told_of_its_own_value_there(repo):
+    repo.record("price", "Pro is $20")
+    repo.git("switch", "-qc", "feature")
+    with repo.open() as memory:
+        read = memory.recall("price")
+        reply = memory.remember("price", "Pro is $25", source="README.md", context=read.context)
+        repo.commit()
+        for branch, value in (("main", "Pro is $20"), ("feature", "Pro is $25")):
+            repo.git("switch", "-q", branch)
+            reply = memory.recall("something else", context=reply.context)
+            assert [entry.text for entry in reply.changed] == [value]
+        assert memory.recall("something else", context=reply.context).changed == []

@@ -229,7 +229,10 @@ def erased(events: Sequence[Event]) -> set[str]:
 
 
 def lanes_now(history: Sequence[tuple[Event, str]]) -> dict[str, str]:
-    """Apply moves. Nothing leaves the mainline, and a version takes its parents there too."""
+    """Apply moves. Nothing leaves the mainline, and a version takes its parents there too.
+
+    It also takes its approval or its undoing, which a person may have made in another checkout.
+    """
     events = sorted((event for event, _ in history), key=in_order)
     lanes = {event.id: lane for event, lane in history}
     for event in events:
@@ -240,6 +243,11 @@ def lanes_now(history: Sequence[tuple[Event, str]]) -> dict[str, str]:
     for event in reversed(events):
         if lanes[event.id] == MAINLINE and event.kind != "erase":
             lanes.update((parent, MAINLINE) for parent in event.parents if parent in lanes)
+    for event in events:
+        if event.decided and lanes[event.id] not in (MAINLINE, DROPPED):
+            judged = event.parents if "undoes" in event.data else event.about
+            if judged and all(lanes.get(other) == MAINLINE for other in judged):
+                lanes[event.id] = MAINLINE
     return lanes
 
 

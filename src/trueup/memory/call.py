@@ -222,11 +222,14 @@ class Call:
         session, now = self.session, self.ledger.now
         if any(is_news(state, sights, step, session) for step in (self.context.step, session.step)):
             return True
+        believed = belief(sights, session.step)
+        if believed and believed.values != state.ids:
+            return True  # Its own value, on a branch that it has come back to.
         reactivated = (
             not head.is_frozen(now) and not has_read(sights, session.step, head.event.id)
             for head in state.live
         )
-        return bool(belief(sights, session.step)) and any(reactivated)
+        return bool(believed) and any(reactivated)
 
     def _tell_new_facts(self, room: int, skip: set[str]) -> int:
         known = skip | {state.address for state, _ in self._touched}
