@@ -298,3 +298,63 @@ def test_personal_data_in_an_unmerged_source_is_held_too(repo):
     check_out(repo, stranger)
     ((_, _, message),) = repo.held()
     assert "personal data" in message
+
+
+PAY = Grant(private=["pay"], add=["read:facts/pay", "write:facts/pay"])
+
+
+def journal_text(repo):
+    return "".join(file.read_text("utf-8") for file in repo.journal())
+
+
+def test_the_reason_why_a_private_entry_contradicts_a_public_one_stays_private(repo):
+    repo.person("grant", PAY)
+    repo.put("pay/lead", "The lead earns 190k")
+    repo.put("cap", "Nobody earns above 150k")
+    repo.ok("contradiction", "cap", "pay/lead", "--why", "pay/lead says 190k")
+    assert "contradict" in journal_text(repo)
+    assert "190k" not in journal_text(repo)
+    assert "pay/lead says 190k" in repo.cli("log", "pay/lead").out
+
+
+def test_a_public_entry_cannot_name_a_private_successor(repo):
+    repo.person("grant", PAY)
+    for address in ("cap", "pay/cap", "pay/bands"):
+        repo.put(address, f"What {address} says")
+    with refused("out-of-scope"):
+        repo.put("cap", None, retire=True, successor="pay/bands")
+    assert repo.put("pay/cap", None, retire=True, successor="pay/bands").status == "retired"
+    assert "pay/bands" not in journal_text(repo)
+
+
+@pytest.mark.parametrize("private_first", [False, True])
+def test_erasing_a_private_entry_that_git_never_had_leaves_no_address(repo, private_first):
+    repo.put("pay/cuts-in-may", "Pay falls by a tenth")
+    steps = [("erase", "pay/cuts-in-may"), ("grant", PAY)]
+    for step in reversed(steps) if private_first else steps:
+        repo.person(*step)
+    repo.ok("sync")
+    assert "policy/private/pay" in journal_text(repo)
+    assert "cuts-in-may" not in journal_text(repo)
+
+
+@pytest.mark.parametrize("private_first", [False, True])
+def test_the_erasure_of_a_private_entry_that_git_has_reaches_other_clones(repo, private_first):
+    repo.record("pay/cuts", "Pay falls by a tenth")
+    clone = repo.clone("new")
+    assert clone.seen("pay/cuts")
+    steps = [("erase", "pay/cuts"), ("grant", PAY)]
+    for step in reversed(steps) if private_first else steps:
+        repo.person(*step)
+    repo.commit()
+    clone.pull(repo)
+    assert clone.texts("facts/pay/cuts") == ["erased"]
+
+
+def test_an_entry_that_shared_its_file_travels_again_once_it_is_public(repo):
+    with repo.open() as memory:
+        memory.remember_all([Write("pay/day", "Paid on the 25th", "s"), Write("tax", "None", "s")])
+    repo.person("grant", PAY)
+    assert "25th" not in journal_text(repo)
+    repo.person("grant", Grant(public=["pay"]))
+    assert "25th" in journal_text(repo)

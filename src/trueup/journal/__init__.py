@@ -70,4 +70,4 @@ class Journal:
 
     def withdraw(self, ledger: Ledger, *, dropped: frozenset[str] = frozenset()) -> int:
         """Remove uncommitted lines that must not travel. Returns how many git tracks already."""
-        return redaction.withdraw(ledger, self.folder, dropped)
+        return redaction.withdraw(ledger, self.folder, self._committed, dropped)

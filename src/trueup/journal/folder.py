@@ -40,7 +40,7 @@ class Folder:
 
     def write(self, ledger: Ledger, arrivals: Iterable[Arrival], lane: str) -> int:
         """Write those that belong here, with the ancestors that this checkout lacks."""
-        events = {e.id: e for e, at in arrivals if at in (MAINLINE, lane) and self._goes(ledger, e)}
+        events = {e.id: e for e, at in arrivals if at in (MAINLINE, lane) and self.takes(ledger, e)}
         latest = list(events.values())
         while wanted := list({i for e in latest for i in (*e.parents, *e.about)} - events.keys()):
             lacking = ledger.store.log.by_id(self.lacking(wanted)).values()
@@ -54,6 +54,11 @@ class Folder:
             self._replace(name, lines.render(some))
             self.note_filed({name: [event.id for event in some]})
         return len(ordered)
+
+    def takes(self, ledger: Ledger, event: Event) -> bool:
+        # An erasure must follow its text wherever that went, even from a domain made private since.
+        chasing = event.kind == "erase" and bool(self.names_of(_erasable(ledger, event.address)))
+        return chasing or travels(event, ledger.policy)
 
     def lacking(self, ids: Sequence[str]) -> list[str]:
         names = self.names_of(ids)
@@ -126,7 +131,7 @@ class Folder:
     def rewrite(self, names: Iterable[str], change: Callable[[str, Event], Event | None]) -> None:
         """Change or remove events in place, given each with its file's name."""
         for name in names:
-            content, kept = self._content(name), []
+            content, kept, removed = self._content(name), [], set()
             for line in content.splitlines(keepends=True):
                 event = _event_in(line)
                 after = event and change(name, event)
@@ -134,8 +139,12 @@ class Folder:
                     kept.append(line)
                 elif after:
                     kept.append(lines.render([after])[:-1] + line[len(line.rstrip()) :])
+                elif event:
+                    removed.add(event.id)
             if (after_all := b"".join(kept)) != content:
                 self._replace(name, after_all)
+            if removed:
+                self.note_filed({name: [i for i in self.ids_in([name]) if i not in removed]})
 
     def _unlike(self, refs: Sequence[str]) -> list[str]:
         """The files that may differ from those of the first ref."""
@@ -152,11 +161,6 @@ class Folder:
         return {
             key: some.split("\n") for key, some in self._notes.some(_FILED, keys).items() if some
         }
-
-    def _goes(self, ledger: Ledger, event: Event) -> bool:
-        # An erasure must follow its text wherever that went, even from a domain made private since.
-        chasing = event.kind == "erase" and bool(self.names_of(_ids_at(ledger, event.address)))
-        return chasing or travels(event, ledger.policy)
 
     def _exists(self, name: str) -> bool:
         return os.path.exists(f"{self._path}/{name}")
@@ -195,5 +199,6 @@ def _event_in(line: bytes) -> Event | None:
     return None
 
 
-def _ids_at(ledger: Ledger, address: str) -> list[str]:
-    return [row.event.id for row in ledger.store.log.histories([address]).get(address, ())]
+def _erasable(ledger: Ledger, address: str) -> list[str]:
+    history = ledger.store.log.histories([address]).get(address, ())
+    return [row.event.id for row in history if row.event.kind != "erase"]

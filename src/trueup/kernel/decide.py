@@ -206,6 +206,12 @@ def _says(event: Event) -> tuple[object, ...]:
 
 def _check_needs(situation: Situation, event: Event, write: Write, state: State) -> None:
     if event.kind == "retire":
+        if _gives_away(situation, event):
+            raise Refusal(
+                "out-of-scope",
+                f"{event.said.successor} is private, and {event.address} is not, so everyone would"
+                " read its address. Say why the entry goes, and name no successor.",
+            )
         if event.rule and not (event.said.why or event.said.successor):
             raise Refusal(
                 "needs-reason",
@@ -225,6 +231,14 @@ def _check_needs(situation: Situation, event: Event, write: Write, state: State)
             "needs-source",
             f"To be done, {event.address} needs a source: the commit, path or URL that shows it.",
         )
+
+
+def _gives_away(situation: Situation, event: Event) -> bool:
+    """Whether it names a private successor in public. One who cannot read it is only guessing."""
+    successor, private = event.said.successor, situation.policy.private
+    if not (successor and situation.can_read(successor)):
+        return False
+    return domain_of(successor) in private and domain_of(event.address) not in private
 
 
 def _inherited_age(

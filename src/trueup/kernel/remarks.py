@@ -8,6 +8,7 @@ from typing import Literal
 import msgspec
 
 from ..errors import BadInput
+from .address import domain_of
 from .content import check_storable, check_words
 from .events import FORMAT, Body, Event, in_order, sealed
 from .heads import Head
@@ -63,14 +64,18 @@ def decide_remark(
             raise BadInput("A contradiction is between two entries. Name another.")
         if remark.kind == "reconcile" and remark.other not in known.get(remark.address, ()):
             raise BadInput(f"{remark.address} is not recorded as contradicting {remark.other}.")
-    session = situation.session
+    session, private = situation.session, situation.policy.private
+    # The reason is about both entries, and the half about one that is not private would travel.
+    hidden = [head for head in about if domain_of(head.event.address) in private]
     events = (
         Event(
             v=FORMAT,
             seq=situation.seq + number,
             kind=remark.kind,
             address=head.event.address,
-            body=Body(why=remark.why.strip(), task=session.task),
+            body=Body(
+                why=remark.why.strip() if head in (hidden or about) else "", task=session.task
+            ),
             at=now,
             agent=session.agent,
             data=data,

@@ -111,7 +111,10 @@ class People:
                 self._workspace.views, lambda line: domain_in(line) in private
             )
             if committed := self._withdraw(frozenset()):
-                done.append(f"Git already tracks {committed:,} private events. Erase what must go.")
+                events = "event" if committed == 1 else "events"
+                done.append(
+                    f"Git already tracks {committed:,} private {events}. Erase what must go."
+                )
         if change.public and self._workspace.journal:
             self._workspace.journal.write_missing()
         return done
