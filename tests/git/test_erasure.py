@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 
-from trueup import Write
+from trueup import BadInput, Write
 from trueup.memory.grants import Grant
 
 FIRST, SECOND = "The vault is under zanzibarx", "The vault moved to quuxville"
@@ -330,3 +330,31 @@ def test_a_backup_never_overwrites_another_kind_of_file(repo):
     assert repo.cli("backup", "README.md").code == 2
     assert repo.read("README.md") == "# A shop\n"
     assert "no folder" in repo.cli("backup", "nowhere/memory.jsonl").text
+
+
+def test_a_fault_in_the_config_stops_an_erasure_before_it_starts(repo):
+    repo.put("vault", FIRST)
+    config = repo.read(".trueup/config.toml")
+    repo.write(".trueup/config.toml", "[views")
+    with pytest.raises(BadInput, match="config"):
+        repo.person("erase", "vault")
+    repo.write(".trueup/config.toml", config)
+    assert repo.seen("vault") == {FIRST: []}
+
+
+def test_an_erasure_spares_another_projects_backup_of_the_same_name(repo, tmp_path):
+    other, file = type(repo).new(tmp_path / "other"), tmp_path / "memory.jsonl"
+    for project, text in ((repo, FIRST), (other, SECOND)):
+        project.put("vault", text)
+        project.ok("backup", file)
+    before = file.read_bytes()
+    assert repo.person("erase", "vault").files == [str(file)]
+    assert file.read_bytes() == before
+
+
+def test_git_picks_up_no_backup_in_another_worktree_or_in_the_journal(repo):
+    repo.record("vault", FIRST)
+    other = repo.worktree("feature")
+    repo.ok("backup", other.root / "memory.jsonl")
+    assert repo.cli("backup", ".trueup/journal/memory.jsonl").code == 2
+    assert other.status() == repo.status() == ""

@@ -91,6 +91,11 @@ def without_erased(content: bytes, ledger: Ledger) -> bytes:
     return b"\n".join((*rows, encode(_Trailer(len(after), chain)), b""))
 
 
+def is_of(content: bytes, ledger: Ledger) -> bool:
+    """Whether the backup has any event in common with the log."""
+    return bool(ledger.store.log.known([event.id for event, _ in parse(content, "backup")]))
+
+
 def _erasing(arrivals: list[Arrival], ledger: Ledger) -> list[Arrival]:
     """With the ledger's erasures, and the versions that join one erasure to the next."""
     log = ledger.store.log

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from ..checkout import BEFORE_RESTORE
+from ..checkout import BEFORE_RESTORE, JOURNAL
 from ..errors import BadInput, NewerFormat
 from ..files import replace_file
 from ..git import Repository
@@ -27,6 +27,8 @@ def back_up(workspace: Workspace, file: Path) -> int:
         raise BadInput(f"{file} exists and is not a trueup backup. Give another name.")
     if not file.parent.is_dir():
         raise BadInput(f"There is no folder {file.parent}. Make it, or give another path.")
+    if file.is_relative_to(workspace.checkout.root / JOURNAL):
+        raise BadInput(f"{JOURNAL} is committed, and a backup is private. Give another folder.")
     with workspace.call(), workspace.memory.reading() as ledger:
         _write(workspace, ledger, file)
         return ledger.tip.pos
@@ -73,8 +75,13 @@ def strip_erased(workspace: Workspace, ledger: Ledger) -> list[str]:
     for file in workspace.checkout.backups():
         try:
             content = file.read_bytes()
-            if (after := backups.without_erased(content, ledger)) != content:
+            if (after := backups.without_erased(content, ledger)) == content:
+                continue
+            # Another project may since have made its own backup under the same name.
+            if file.parent == workspace.checkout.store_folder or backups.is_of(content, ledger):
                 _put(file, [after])
+            else:
+                failed.append(str(file))
         except (OSError, BadInput, NewerFormat):
             failed.append(str(file))
     return failed
@@ -106,8 +113,10 @@ def _hide_from_git(repository: Repository | None, file: Path) -> None:
     """A backup holds private domains, which `git add -A` must not pick up."""
     if not repository or file.is_relative_to(repository.common_dir):
         return
-    if file.is_relative_to(repository.top):
-        path = file.relative_to(repository.top).as_posix()
+    # It may lie in another worktree, which has the same list.
+    around = Repository.around(file.parent)
+    if around and around.common_dir == repository.common_dir:
+        path = file.relative_to(around.top).as_posix()
         pattern = os.fsencode("/" + re.sub(r"[*?[\\ ]", r"\\\g<0>", path))
         rules = repository.common_dir / "info/exclude"
         lines = rules.read_bytes().splitlines() if rules.exists() else []

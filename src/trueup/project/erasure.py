@@ -53,9 +53,11 @@ def erase(workspace: Workspace, address: str, why: str) -> Erased:
         return texts
 
     with workspace.call() as (caller, _):
+        # A fault in the config must stop it before it starts, and not halfway.
+        views = workspace.views
         texts = workspace.memory.decide(caller, "erase", why, act)
         telling = _telling(texts.values())
-        workspace.writer.purge(workspace.views, lambda line: f"`{address}@" in line)
+        workspace.writer.purge(views, lambda line: f"`{address}@" in line)
         # A person's own lines in a view are theirs to remove, but the backups are ours.
         workspace.writer.purge((), lambda line: any(text in line for text in telling))
     with workspace.memory.reading() as ledger:
@@ -64,7 +66,7 @@ def erase(workspace: Workspace, address: str, why: str) -> Erased:
             journal.strip_erased(ledger, unread_too=True)
         names = journal.folder.names_of(list(texts)).values() if journal else ()
         ours = sorted({f"{JOURNAL}/{name}" for some in names for name in some})
-        ours += (view.path for view in workspace.views)
+        ours += (view.path for view in views)
         unreached = backups.strip_erased(workspace, ledger)
         entries = {
             row.event.address
