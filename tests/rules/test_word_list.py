@@ -45,6 +45,20 @@ def test_a_prompt_word_passes_with_a_note_for_review(repo, memory, people):
     assert people.queue() == []
 
 
+def test_a_reply_promises_a_review_exactly_when_there_will_be_one(repo, memory, people):
+    old = repo.put("a", "Plain words")
+    replies = [
+        memory.remember("a", retire=True, why="Only the beta had it", replace=old.ref),
+        memory.remember("output/draft", "The beta opens in May"),
+        memory.remember("scratch/note", "The beta opens in May"),
+    ]
+    assert all("'beta'" in reply.notes[0] for reply in replies)
+    promised = [reply.entries[0].ref for reply in replies if "is noted" in reply.notes[0]]
+    assert [item.subject for item in people.queue()] == promised == [replies[0].entries[0].ref]
+    assert repo.terminal("review", typed="y\n").code == 0
+    assert people.queue() == []
+
+
 def test_an_entry_that_a_new_word_would_block_can_still_be_retired(repo, people):
     repo.put("magic", "It works by magic")
     people.add_word("magic", "block")

@@ -205,7 +205,9 @@ def _add_notes(call: Call, outcome: Outcome) -> None:
     head, event = outcome.head, outcome.head.event
     if outcome.new and event.noted:
         words = ", ".join(map(repr, call.ledger.policy.listed(prose_of(event), "prompt")))
-        call.notes.append(f"{head.ref} is noted for a person's review: it has the word {words}.")
+        reviewed = namespace_of(event.address) in SHARED
+        outlook = "is noted for a person's review" if reviewed else "would be reviewed if shared"
+        call.notes.append(f"{head.ref} {outlook}: it has the word {words}.")
     if head.live and head.is_frozen(call.ledger.now):
         call.notes.append(f"{head.ref} is frozen: the same text again keeps its age.")
     if outcome.new and event.parents and event.address.startswith("facts/"):

@@ -62,7 +62,7 @@ def items(reader: Reader, kind: Kind, branches: Collection[str]) -> Iterator[Ite
                 yield from (_proposal(reader, head, state) for head in state.proposals)
         case "noted":
             for state in reversed(reader.marked("noted").states):
-                yield from (_noted(reader, h, state) for h in _heads(state) if h.noted and h.live)
+                yield from (_noted(reader, h, state) for h in _heads(state) if h.noted)
         case "branch":
             yield from _vanished(reader, branches)
         case "held":
