@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 
 SERVER = "trueup"
 TOOLS = ("brief", "recall", "remember", "closeout", "delegate", "why")
+# What `init` adds to an entry file stands between these.
+PROTOCOL_START, PROTOCOL_END = f"<!-- {SERVER}:protocol -->", f"<!-- /{SERVER}:protocol -->"
 
 # Claude Code loads no more than this of its own memory index.
 CLAUDE_MEMORY_LINES, CLAUDE_MEMORY_BYTES = 200, 25_000
@@ -236,10 +238,17 @@ def entry_candidates(client: Client, root: Root) -> tuple[str, ...]:
         context = _settings(client, root).get("context")
         if isinstance(context, dict) and (names := _strings(context.get("fileName"))):
             return names
-    for group in client.entry_groups:
+    for group in entry_groups(client, root):
         if any(_is_file(root, path) for path in group):
             return group
     return next(group for group in client.entry_groups if client.new_entry_file in group)
+
+
+def entry_groups(client: Client, root: Root) -> tuple[tuple[str, ...], ...]:
+    """With the names that this project has given Codex to fall back on."""
+    settings = _settings(client, root) if client.name == "codex" else {}
+    fallbacks = _strings(settings.get("project_doc_fallback_filenames"))
+    return *client.entry_groups, *((name,) for name in fallbacks)
 
 
 def entry_limit(client: Client, root: Root) -> int | None:

@@ -1,4 +1,5 @@
 import pytest
+from support import Repo
 
 from trueup.checks.scans.sizes import estimated_tokens
 
@@ -90,3 +91,25 @@ def test_an_entry_file_that_links_to_nothing_is_an_error(repo, target):
 )
 def test_a_client_in_use_must_load_the_rules(repo, files, expected):
     assert repo.write(files).found("entry-not-loaded") == expected
+
+
+def test_the_protocol_block_does_not_hide_that_a_client_misses_the_rules(tmp_path, isolated):
+    project = Repo.new(tmp_path / "shop", init=False)
+    project.write("AGENTS.md", "Use pnpm.\n")
+    project.ok("init", "--client", "codex", "--client", "gemini")
+    (finding,) = project.ok("check")["findings"]
+    assert finding["message"].startswith("Gemini CLI loads GEMINI.md and not this file.")
+    project.write("GEMINI.md", "@AGENTS.md\n" + project.read("GEMINI.md"))
+    assert project.ok("check")["findings"] == []
+
+
+def test_a_file_that_codex_falls_back_on_meets_its_wall(repo):
+    settings = 'project_doc_fallback_filenames = ["TEAM.md"]\n'
+    repo.write({".codex/config.toml": settings, "TEAM.md": "Keep it short.\n" * 3000})
+    assert repo.message("entry-size").startswith("Codex reads 32,768 of")
+
+
+def test_a_file_that_an_override_hides_from_codex_still_counts_for_claude(repo):
+    files = {"AGENTS.md": "Keep it short.\n" * 3000, "AGENTS.override.md": "Be brief."}
+    repo.write({**files, ".claude/settings.json": "{}"})
+    assert repo.message("entry-size").startswith("Claude Code loads 45,000 bytes")

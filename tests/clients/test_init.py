@@ -218,3 +218,14 @@ def test_sync_follows_a_rename_and_keeps_its_description(repo, how):
     repo.ok("sync")
     assert "| `basket.py` | Mine |" in repo.read("INDEX.md")
     assert "cart.py" not in repo.read("INDEX.md") and repo.read("INDEX.md")[0] == "\ufeff"
+
+
+def test_no_new_entry_file_hides_the_one_that_codex_falls_back_on(tmp_path, isolated):
+    repo = Repo.new(tmp_path / "fallback", init=False)
+    repo.write(".codex/config.toml", 'project_doc_fallback_filenames = ["TEAM.md"]\n')
+    repo.write("TEAM.md", "Use pnpm.\n")
+    repo.ok("init")
+    assert "trueup:protocol" in repo.read("TEAM.md")
+    assert not (repo.root / "AGENTS.md").exists()
+    repo.ok("uninstall")
+    assert repo.read("TEAM.md") == "Use pnpm.\n"

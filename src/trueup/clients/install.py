@@ -14,6 +14,7 @@ from ..client_facts import (
     clients_in_use,
     entry_candidates,
     entry_files,
+    entry_groups,
     entry_limit,
 )
 from ..config import Habits
@@ -200,7 +201,7 @@ def _entry_file_for(client: Client, root: Path) -> str:
 def _possible_entry_files(root: Path) -> list[str]:
     paths = [_CLAUDE_RULE]
     for client in CLIENTS.values():
-        paths += [path for group in client.entry_groups for path in group]
+        paths += [path for group in entry_groups(client, root) for path in group]
         paths += entry_files(client, root)
     return list(dict.fromkeys(paths))
 

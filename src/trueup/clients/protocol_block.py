@@ -3,11 +3,10 @@
 import hashlib
 import re
 
+from ..client_facts import PROTOCOL_END as END
+from ..client_facts import PROTOCOL_START as START
 from ..config import Habits
 from .rituals import RITUALS, Words
-
-START = "<!-- trueup:protocol -->"
-END = "<!-- /trueup:protocol -->"
 
 USUAL_HABITS = Habits()
 

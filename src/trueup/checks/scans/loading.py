@@ -1,21 +1,24 @@
 """Entry files that a client in use does not load."""
 
 import os
+import re
 from collections.abc import Iterator
 
-from ...client_facts import Client
+from ...client_facts import PROTOCOL_END, PROTOCOL_START, Client
 from ..controls import FileControl, Group, Hit, Level
 from ..roles import ENTRY_NAMES, Role
 from ..workspace import Workspace
 
 _SHARED = "AGENTS.md"
+_PROTOCOL = re.compile(f"^{PROTOCOL_START}.*?^{PROTOCOL_END}", re.M | re.S)
 # Seen to load nothing but their own file. The others may read more than they document.
 _KNOWN_EXACTLY = ("codex", "gemini")
 
 
 def _text(workspace: Workspace, path: str) -> str:
+    """Without the protocol block, which would make any two short entry files look alike."""
     document = workspace.document(path)
-    return document.text.strip() if document else ""
+    return _PROTOCOL.sub("", document.text).strip() if document else ""
 
 
 def _unloaded(workspace: Workspace) -> Iterator[Hit]:
@@ -45,14 +48,11 @@ def _unloaded(workspace: Workspace) -> Iterator[Hit]:
 
 
 def _has_own_rules(workspace: Workspace, client: Client) -> bool:
-    """Rules that load on demand, or an entry file under a name that the settings give."""
-    if any(
+    """Rules that load on demand."""
+    return any(
         role is Role.ENTRY and path.startswith(client.signs)
         for path, role in workspace.roles.items()
-    ):
-        return True
-    settings = workspace.root / client.mcp_file
-    return settings.is_file() and b"project_doc_fallback_filenames" in settings.read_bytes()
+    )
 
 
 def _shadowed(

@@ -6,7 +6,13 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ...adopt.names import CJK
-from ...client_facts import CLAUDE_MEMORY_BYTES, CLAUDE_MEMORY_LINES, CLIENTS, entry_limit
+from ...client_facts import (
+    CLAUDE_MEMORY_BYTES,
+    CLAUDE_MEMORY_LINES,
+    CLIENTS,
+    entry_groups,
+    entry_limit,
+)
 from ..controls import FileControl, Group, Hit, Level
 from ..roles import ENTRY_NAMES, Role
 from ..wording import listed
@@ -36,21 +42,21 @@ class Load(NamedTuple):
 
 
 def _loads(workspace: Workspace) -> Iterator[Load]:
+    codex = CLIENTS["codex"]
+    names = [name for group in entry_groups(codex, workspace.root) for name in group]
     nested = [
         path
         for path, role in workspace.roles.items()
-        if role is Role.ENTRY and posixpath.basename(path) in ENTRY_NAMES
+        if role is Role.ENTRY and posixpath.basename(path) in (*ENTRY_NAMES, *names)
     ]
-    codex = CLIENTS["codex"]
-    counted = set()
+    counted: set[str] = set()
     if codex in workspace.clients or not workspace.clients:
-        names = [name for group in codex.entry_groups for name in group]
         wall = entry_limit(codex, workspace.root)
-        for path in nested:
-            if posixpath.basename(path) in names:
-                chain = list(_one_per_folder(workspace, path, names))
-                counted.add(path)
-                yield Load(codex.title, chain, wall)
+        for path in (path for path in nested if posixpath.basename(path) in names):
+            chain = list(_one_per_folder(workspace, path, names))
+            counted.update(chain)
+            yield Load(codex.title, chain, wall)
+        nested = [path for path in nested if posixpath.basename(path) not in names]
     for client, paths in workspace.clients.items():
         if paths and client is not codex and not counted.issuperset(paths):
             yield Load(client.title, paths, entry_limit(client, workspace.root))
