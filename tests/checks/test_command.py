@@ -202,3 +202,7 @@ def test_an_unknown_scan_in_the_config_is_traced_to_the_config(bare):
     result = bare.cli("check")
     assert (result.code, ".trueup/config.toml" in result.err) == (2, True)
     assert "Did you mean dead-link?" in result.err
+
+
+def test_a_schedule_of_the_log_says_when_there_is_no_log(bare):
+    assert "the log: trueup init starts one" in bare.cli("check", "--schedule", "weekly").out

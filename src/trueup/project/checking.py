@@ -78,6 +78,8 @@ class Checking:
         scans = self._scans(schedule or running.ROUTINE, ignore)
         scope = running.scope_of(self._checkout.root, path) if path else ""
         with self._scene(scope) as (seen, scene):
+            if schedule and "daily" not in schedule and not (scene or is_elsewhere(self._checkout)):
+                seen.not_scanned.add(files.NotScanned(".", "the log: trueup init starts one"))
             report = running.run(scans, seen, scene)
             if scene:
                 _note(scene, report)
