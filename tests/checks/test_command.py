@@ -206,3 +206,19 @@ def test_an_unknown_scan_in_the_config_is_traced_to_the_config(bare):
 
 def test_a_schedule_of_the_log_says_when_there_is_no_log(bare):
     assert "the log: trueup init starts one" in bare.cli("check", "--schedule", "weekly").out
+
+
+@pytest.mark.parametrize("lead", ["\ufeff", "  "])
+def test_a_view_is_judged_alike_after_a_byte_order_mark_or_an_indent(shop, lead):
+    shop.put("pricing", "Pro is $20 a month")
+    page = lead + shop.read("MEMORY.md")
+    shop.write("MEMORY.md", page.replace("<!-- trueup:end", "- Team is free\n<!-- trueup:end"))
+    assert shop.places("view-edited") == [f"error MEMORY.md:{page.count(chr(10))}"]
+    shop.write("MEMORY.md", page.replace("<!-- trueup:end -->", ""))
+    assert shop.places("unclosed-view") == ["error MEMORY.md:1"]
+
+
+def test_a_map_is_still_kept_by_sync_with_a_space_after_its_marker(shop):
+    shop.write("INDEX.md", shop.read("INDEX.md").replace("index -->", "index --> "))
+    shop.write("app.py", "")
+    assert "trueup sync" in shop.findings("not-in-index")[0]["message"]

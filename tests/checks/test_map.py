@@ -168,3 +168,9 @@ def test_a_mistyped_name_is_met_with_those_that_would_do(shop):
     shop.configure(DRILL + "every_days = 30")
     assert "Did you mean rollback-drill?" in shop.cli("controls", "rollback-dril").err
     assert "intake, admission" in shop.cli("controls", "trial", "--answer", "zebra").err
+
+
+def test_a_check_asks_for_no_sign_off_under_a_name_that_is_taken(shop):
+    shop.configure(DRILL.replace("rollback-drill", "secret") + "every_days = 30")
+    result = shop.cli("check")
+    assert (result.code, "Rename yours" in result.err) == (2, True)

@@ -15,7 +15,7 @@ from ..checks.catches import note_caught
 from ..checks.controls import Control
 from ..checks.map import ControlMap, control_map
 from ..checks.receipts import Receipt, receipts
-from ..checks.registry import CONTROLS, unknown
+from ..checks.registry import CONTROLS, controls_of, unknown
 from ..checks.report import Report
 from ..checks.scene import LOOKS_BACK, Scene
 from ..checks.schedules import DAYS, Name, note_run, schedules, sign_off_address
@@ -66,6 +66,7 @@ class Checking:
     def __init__(self, checkout: Checkout, workspace: Workspace | None = None) -> None:
         self._checkout, self._workspace = checkout, workspace
         self._config = config.load(checkout.root)
+        controls_of(self._config)  # A name that is taken could never be signed off.
 
     def check(
         self,

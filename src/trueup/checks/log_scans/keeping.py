@@ -43,8 +43,10 @@ VIEW_BEHIND = LogControl(
 
 def _edited(scene: Scene) -> Iterator[Hit]:
     for view in scene.views:
-        lines = [line.strip() for line in view.before.decode(errors="replace").split("\n")]
         if view.moved:
+            lines = [
+                line.strip() for line in view.before.decode("utf-8-sig", "replace").split("\n")
+            ]
             below = view.after.decode(errors="replace").partition(END)[2]
             typed = {line.strip() for line in below.split("\n")} - {""}
             block = range(lines.index(BEGIN), len(lines))

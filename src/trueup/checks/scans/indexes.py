@@ -28,7 +28,7 @@ _PLAINLY_A_FILE = re.compile(
 
 def _rows_by_sync(workspace: Workspace, index: Document) -> int:
     """How long `sync` lets the index get; 0 for one that it does not keep."""
-    is_the_map = index.path == INDEX and START in index.lines
+    is_the_map = index.path == INDEX and START in map(str.rstrip, index.lines)
     return workspace.config.habits.index_rows if is_the_map else 0
 
 

@@ -58,7 +58,8 @@ OVERLOADED_PAGE = FileControl(
 def _unclosed(workspace: Workspace) -> Iterator[Hit]:
     for document in workspace.documents:
         if document.path in workspace.unclosed:
-            begins = (n for n, text in enumerate(document.lines, 1) if text.startswith(BEGIN[:-4]))
+            numbered = enumerate(map(str.strip, document.lines), 1)
+            begins = (number for number, text in numbered if text.startswith(BEGIN[:-4]))
             problem = "This view has no end, so it is no longer kept up to date."
             yield Hit(Level.ERROR, document.path, next(begins), problem, f"Put {END} back.")
 
