@@ -397,3 +397,16 @@ def test_a_repositorys_own_rules_for_jsonl_files_do_not_reach_the_journal(at):
     repo.ok("init")
     repo.record("price", "Pro is $20")
     assert repo.clone("new").texts("price") == ["Pro is $20"]
+
+
+def test_a_task_that_two_clones_give_to_different_owners_is_disputed(repo):
+    repo.record("work/checkout", "Mend the checkout")
+    other = repo.clone("other")
+    repo.record("work/checkout", None, owner="billing")
+    other.record("work/checkout", None, owner="frontend")
+    repo.pull(other)
+    entries = repo.ok("recall", "work/project/checkout")["entries"]
+    assert {e["owner"]: e["flags"] for e in entries} == {
+        "billing": ["disputed"],
+        "frontend": ["disputed"],
+    }

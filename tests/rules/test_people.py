@@ -223,3 +223,14 @@ def test_the_five_kinds_of_decision_stay_distinct_in_the_log(repo, people, clock
         decided = {r.why: (r.agent, *r.decided) for r in owner.log() if r.why}
     kinds = ["red-line", "pre-authorization", "irreversible", "classification", "audit"]
     assert decided == {str(n): ("owner", kind) for n, kind in enumerate(kinds, 1)}
+
+
+def test_other_grounds_for_retiring_a_rule_are_another_proposal(repo):
+    with repo.as_person() as owner:
+        owner.people.approve(repo.put("push", "Never push to main", rule=True).ref)
+        repo.put("protection", "The host protects main")
+        first = repo.put("push", None, retire=True, why="It is old")
+        assert repo.put("push", None, retire=True, why="It is old").ref == first.ref
+        second = repo.put("push", None, retire=True, successor="protection")
+        assert "see facts/project/protection" in second.text
+        assert [item.subject for item in owner.people.queue()] == [first.ref, second.ref]

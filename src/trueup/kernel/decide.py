@@ -183,7 +183,10 @@ def _already_there(situation: Situation, event: Event, state: State, now: dateti
     waiting = (head for head in state.proposals if head.event.parents == state.ids)
     for head in (*current, *waiting):
         if head.event.kind != "write" and event.kind == "retire":
-            return head
+            # A person decides on the grounds, so other grounds are another proposal.
+            if not head.event.awaits or _grounds(head.event) == _grounds(event):
+                return head
+            continue
         in_flight = event.address.startswith("work/") and not event.done and not event.imported
         sign_of_life = in_flight and now - head.since >= _REFRESHED_AFTER
         if _says(head.event) == _says(event) and not sign_of_life:
@@ -202,6 +205,10 @@ def _says(event: Event) -> tuple[object, ...]:
     said = event.said
     marks = event.pin, event.rule, event.done, event.until
     return event.kind, said.text, said.source, said.owner, event.based_on, event.data, marks
+
+
+def _grounds(retirement: Event) -> tuple[str, str]:
+    return retirement.said.why, retirement.said.successor
 
 
 def _check_needs(situation: Situation, event: Event, write: Write, state: State) -> None:

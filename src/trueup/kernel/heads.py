@@ -261,4 +261,6 @@ def _replaced_again(old: Ended, event: Event, lane: str) -> Ended:
 
 def _substance(head: Head) -> tuple[object, ...]:
     event = head.event
-    return head.status, event.said.text, event.pin, event.rule, event.until
+    # Two who have each taken the same task must hear of it.
+    owner = event.said.owner if head.status == "current" and not event.imported else ""
+    return head.status, event.said.text, owner, event.pin, event.rule, event.until
