@@ -412,3 +412,9 @@ def test_a_record_of_fields_reads_alike_with_bullets_or_none(bullet):
     said = texts("".join(f"{bullet}{field}\n" for field in fields))
 
     assert said == ["Decision: Use SQLite\nWhy: no server"]
+
+
+def test_an_entry_is_led_by_its_two_nearest_headings():
+    text = "# Notes\n## Shop\n### Stack\n#### Cache\n- It is off"
+
+    assert texts(text) == ["Stack > Cache: It is off"]

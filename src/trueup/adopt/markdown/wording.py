@@ -31,7 +31,8 @@ def context_of(draft: Draft, place: Place) -> str:
     """The two nearest headings, but none that only repeats its place or contradicts its status."""
     setting = draft.setting
     titles = [title for title in setting.titles if _adds_to(title, place, setting.diary)]
-    return without_bold(" › ".join(titles[-2:]))
+    # In ASCII, like most files: any other character makes a text slower to compare and index.
+    return without_bold(" > ".join(titles[-2:]))
 
 
 @lru_cache(maxsize=1024)
