@@ -71,6 +71,21 @@ def test_running_init_again_does_not_make_an_empty_store_trusting(repo):
     assert repo.texts("--in", "decisions") == []
 
 
+def test_a_clones_first_command_on_a_strangers_branch_obeys_no_erasure_there(repo):
+    repo.record("price", "Pro is $20")
+    stranger = repo.clone("stranger")
+    stranger.person("erase", "price")
+    stranger.commit()
+    fresh = repo.clone("fresh")
+    check_out(fresh, stranger)
+    assert fresh.texts("price") == ["Pro is $20"]
+    found = fresh.cli("--json", "check").json["findings"]
+    assert {f["level"] for f in found if f["control"] == "journal-held"} == {"note"}
+    fresh.git("switch", "-qf", "main")
+    fresh.ok("sync")
+    assert (fresh.texts("price"), fresh.status()) == (["Pro is $20"], "")
+
+
 @pytest.mark.parametrize("copied", [False, True])
 def test_a_persons_decision_is_held_until_it_is_merged(repo, copied):
     repo.record("price", "Pro is $20")
@@ -78,7 +93,7 @@ def test_a_persons_decision_is_held_until_it_is_merged(repo, copied):
     stranger.person("add_word", "synergy", "block")
     stranger.commit()
     check_out(repo, stranger)
-    assert "synergy" in repo.clone("fresh").person("policy").words
+    assert "synergy" in repo.clone("alone", "--single-branch").person("policy").words
     if copied:
         repo.git("switch", "-q", "main")
         repo.git("checkout", "-q", "pull-request", "--", ".trueup")

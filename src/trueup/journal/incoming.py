@@ -112,7 +112,9 @@ class Incoming:
                 held += self._take_committed(ledger, repository, look, watch).held
             if fresh:
                 changes = self._folder.read_changes(look.trusted)
-                held += self._take_changes(ledger, look, changes, watch, trusted=True).held
+                # A clone that lacks the default branch has nothing else to go by.
+                aside = repository and look.lane and any(repository.object_ids(look.trusted))
+                held += self._take_changes(ledger, look, changes, watch, trusted=not aside).held
             elif repository:
                 branches.follow(ledger, repository, self._folder, look.lane)
             noted = f"{ledger.tip.pos} {msgspec.json.encode(look).decode()}"

@@ -16,6 +16,8 @@ from .policy import CONSTITUTION, Policy
 from .refusal import Refusal
 from .tokens import TOKENS
 
+UNTIL_MERGED = "is not merged yet."
+
 
 def travels(event: Event, policy: Policy) -> bool:
     namespace, domain, _ = event.address.split("/", 2)
@@ -49,9 +51,9 @@ def objection(event: Event, policy: Policy, *, trusted: bool) -> str | None:
     is_policy = event.address.startswith(f"{POLICY}/")
     by_person = event.decided or is_policy or event.kind not in ("write", "retire")
     if not trusted and (by_person or (event.rule and not event.awaits)):
-        return "It records a person's decision and is not merged yet."
+        return f"It records a person's decision and {UNTIL_MERGED}"
     if not trusted and find_personal_data("\n".join(words_of(event))):
-        return "It seems to hold personal data, and is not merged yet."
+        return f"It seems to hold personal data, and {UNTIL_MERGED}"
     if event.decided:
         # A person may name a blocked word as their reason, as when they erase an entry for it.
         event = replace(event, body=replace(event.said, why=""))
