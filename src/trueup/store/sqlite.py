@@ -193,7 +193,8 @@ class SQLite:
             return
         _enter_wal_mode(connection, schema)
         with connection:
-            connection.execute("BEGIN IMMEDIATE")
+            # Its own text, as a statement that was cached before an ATTACH locks one file only.
+            connection.execute(f"BEGIN IMMEDIATE -- {schema}")
             # Another process may have made the tables first.
             if not connection.execute(f"PRAGMA {schema}.user_version").fetchone()[0]:
                 for statement in _statements(_SCRIPTS[schema]):
