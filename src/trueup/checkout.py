@@ -12,6 +12,9 @@ from .git import Repository
 FOLDER = ".trueup"
 CONFIG = f"{FOLDER}/config.toml"
 JOURNAL = f"{FOLDER}/journal"
+INDEX = "INDEX.md"
+# Outside git nothing says what to ignore.
+NEVER_WALKED = {".git", ".hg", "node_modules", "__pycache__", ".venv", "venv", ".tox"}
 BEFORE_RESTORE = "before-restore-"
 _LOCAL_STORE = f"{FOLDER}/local"
 

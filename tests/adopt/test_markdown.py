@@ -43,6 +43,12 @@ def test_a_row_names_its_columns_and_gives_its_date_and_status():
     assert (entry.key, entry.dated, entry.done) == ("ship-login", MARCH_4, True)
 
 
+def test_a_dated_line_under_pinned_facts_is_a_fact_on_a_status_page_too():
+    page = "## Pinned facts\n- 2026-01-05: Pro is $20\n"
+
+    assert list(places(page, "NOW.md").values()) == ["facts"]
+
+
 def test_cells_past_the_last_column_are_kept():
     table = "| Name | Command |\n|-|-|\n| count | `ls | wc -l` |\n"
 

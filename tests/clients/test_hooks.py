@@ -210,6 +210,12 @@ def test_hooks_go_on_while_the_config_is_broken(repo, claude):
     assert "`closeout`" in claude("prompt", prompt="wrap up")
 
 
+def test_a_first_prompt_does_not_call_left_out_what_it_shows(repo, claude):
+    repo.put("pricing", "Pro is $20")
+    printed = claude("prompt", prompt="our pricing")
+    assert "Pro is $20" in printed and "left out" not in printed
+
+
 def test_half_a_character_in_a_prompt_is_no_fault(repo, claude):
     repo.put("pricing", "Pro is $20")
     claude("session-start")

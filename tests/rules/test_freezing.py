@@ -32,6 +32,14 @@ def test_an_entry_freezes_at_its_namespaces_window(repo, memory, clock, namespac
     assert (stub.status, stub.text, stub.source) == ("frozen", None, None)
 
 
+def test_stubs_do_not_crowd_a_brief(repo, memory, clock):
+    for number in range(15):
+        repo.put(f"decisions/broker-{number}", f"Broker {number}")
+    repo.put("queue", "The broker is Redis, and has been since the first release of the shop")
+    clock.shift(timedelta(days=15))
+    assert [e.status for e in memory.brief("broker").entries] == ["current", "frozen", "frozen"]
+
+
 @pytest.mark.parametrize("address", ["facts/project/x", "work/project/x"])
 def test_facts_and_work_never_freeze(repo, memory, clock, address):
     repo.put(address, "The text")

@@ -4,9 +4,10 @@ import posixpath
 from collections import defaultdict
 from collections.abc import Iterator
 
+from ..kernel.plurals import counted
 from .controls import Finding, Level
 from .report import Report
-from .wording import counted, listed
+from .wording import listed
 
 
 def as_text(report: Report, *, notes_per_control: int | None = None) -> str:

@@ -7,12 +7,13 @@ from pathlib import Path
 
 from ..errors import BadInput
 from ..kernel.entry import one_line
+from ..kernel.plurals import counted
 from .controls import FileControl, Finding, Hit, LogControl
 from .registry import CONTROLS, FILE_CONTROLS, LOG_CONTROLS, RULES, unknown
 from .report import Report
 from .scene import Scene
 from .schedules import Name
-from .wording import counted, listed
+from .wording import listed
 from .workspace import NotScanned, Workspace, is_within
 
 Scan = FileControl | LogControl

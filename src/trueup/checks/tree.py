@@ -8,11 +8,10 @@ from collections.abc import Collection, Iterator
 from functools import cached_property
 from pathlib import Path
 
+from ..checkout import FOLDER, NEVER_WALKED
 from . import git
 from .references import has_extension
 from .roles import may_hold_memory
-
-_NEVER_WALKED = {".git", ".hg", ".trueup", "node_modules", "__pycache__", ".venv", "venv", ".tox"}
 
 
 class Tree:
@@ -48,7 +47,7 @@ class Tree:
             elif ".git" in folders or ".git" in files:
                 folders.clear()
                 continue
-            folders[:] = [name for name in folders if name not in _NEVER_WALKED]
+            folders[:] = [name for name in folders if name not in NEVER_WALKED | {FOLDER}]
             yield from (prefix + name for name in files)
 
     @cached_property

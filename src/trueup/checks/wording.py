@@ -7,10 +7,6 @@ from collections.abc import Sequence
 from ..kernel.secrets import find_secret
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
 def listed(names: Sequence[str], most: int, more: str = "and {} more") -> str:
     shown = ", ".join(names[:most])
     return shown if len(names) <= most else f"{shown} {more.format(len(names) - most)}"

@@ -13,10 +13,11 @@ from ..checks.receipts import TIES, Receipt
 from ..checks.render import as_annotations, as_text
 from ..checks.schedules import DAYS, TITLES, Name
 from ..kernel.entry import one_line
+from ..kernel.plurals import counted
 from ..project.checking import Checking, checkout_for, has_log
 from ..project.workspace import Workspace
 from .common import caller_name, context_option, is_person
-from .output import Printer, counted, json_option, styled
+from .output import Printer, json_option, styled
 
 _TEXT_SHOWN = 200
 

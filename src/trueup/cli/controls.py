@@ -11,9 +11,10 @@ from ..checks.map import ControlMap, Row
 from ..checks.registry import CONTROLS, unknown
 from ..checks.schedules import TITLES, Schedule
 from ..kernel.entry import one_line
+from ..kernel.plurals import counted
 from .checking import open_checking
 from .common import context_option
-from .output import Printer, counted, json_option, styled
+from .output import Printer, json_option, styled
 
 _COLOURS = {"error": "red", "note": "yellow", "clear": "green"}
 _FINDINGS_SHOWN = 3
@@ -168,7 +169,7 @@ def _lights(whole: ControlMap) -> Iterator[str]:
     idle = f", of which {never} have never caught anything here" if never else ""
     yield f"\n{counted(len(rows), 'control')}{idle}. See trueup controls GROUP, or --flat."
     if not whole.schedules:
-        yield "Only the scans of files are on: the rest need trueup init."
+        yield "Only the scans of files are on: the rest run where the project's log is."
 
 
 def _flat(whole: ControlMap) -> Iterator[str]:

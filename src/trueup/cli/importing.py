@@ -12,8 +12,9 @@ from ..adopt.importer import Report, Skip
 from ..adopt.items import NO_MEMORY
 from ..kernel.address import namespace_of
 from ..kernel.entry import one_line
+from ..kernel.plurals import counted
 from .common import open_project
-from .output import Printer, counted, json_option
+from .output import Printer, json_option
 
 _NAMED = 3
 _RESULTS = "added", "updated", "proposed", "unchanged"

@@ -6,12 +6,13 @@ import click
 from msgspec.structs import asdict
 
 from ..kernel.entry import one_line
+from ..kernel.plurals import counted
 from ..lineage import text
 from ..lineage.impact import LISTED
 from ..lineage.why import DEPTH, LIMIT
 from ..project.lineage import Lineage
 from .common import confirm, context_option, open_project, why_option
-from .output import Printer, counted, json_option, say, styled
+from .output import Printer, json_option, say, styled
 
 
 def open_lineage() -> Lineage:

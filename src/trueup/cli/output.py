@@ -66,7 +66,3 @@ def styled(role: Role, line: str) -> str:
         return click.style(line, **_STYLES[role])
     ref, space, rest = line.partition(" ")
     return click.style(ref, fg="cyan") + space + rest
-
-
-def counted(number: int, noun: str, plural: str = "") -> str:
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"

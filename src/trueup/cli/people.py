@@ -10,11 +10,12 @@ from ..checkout import Checkout
 from ..errors import BadInput, Damaged
 from ..kernel.address import parse_address
 from ..kernel.entry import one_line
+from ..kernel.plurals import counted
 from ..project.backups import read_backup
 from ..project.erasure import Erased
 from ..project.rebuilding import set_store_aside
 from .common import confirm, is_person, open_project, why_option
-from .output import Printer, counted, json_option, say, styled
+from .output import Printer, json_option, say, styled
 
 _COMMITS_NAMED = 10
 

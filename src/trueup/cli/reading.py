@@ -94,7 +94,7 @@ def log(
 ) -> None:
     """List the latest events, newest first.
 
-    A point is a seq, a date or a time. Dates and times are in UTC unless they have an offset.
+    A point is a seq, a date, a time or now. Dates and times are in UTC unless they have an offset.
 
     \b
     Example:

@@ -7,10 +7,11 @@ import click
 
 from ..errors import BadInput
 from ..kernel.entry import Entry, one_line
+from ..kernel.plurals import counted
 from ..kernel.reply import Refused
 from ..memory.review import Item
 from .common import ask, open_project, why_option
-from .output import Printer, counted, json_option, say, styled
+from .output import Printer, json_option, say, styled
 
 # The question for each kind of item, and the word for turning it down.
 _QUESTIONS = {

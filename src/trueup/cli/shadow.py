@@ -11,9 +11,10 @@ from ..adopt.shadow.kill_rules import one_case_warning
 from ..adopt.shadow.promotion import Plan
 from ..adopt.shadow.rollback import RolledBack
 from ..kernel.entry import one_line
+from ..kernel.plurals import counted
 from ..project.shadow import DISPUTE, RECORD_UPKEEP, ROLL_BACK, Diff
 from .common import confirm, open_project, why_option
-from .output import Printer, counted, json_option, say
+from .output import Printer, json_option, say
 
 _LISTED, _TREND, _EXCERPT = 20, 6, 100
 _MINUTES = click.IntRange(0, 7 * 24 * 60)

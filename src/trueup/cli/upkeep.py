@@ -8,10 +8,11 @@ import msgspec
 
 from ..checkout import Checkout
 from ..kernel.entry import one_line
+from ..kernel.plurals import counted
 from ..project.rebuilding import doubt_store, sync_or_rebuild
 from ..project.sync import Report
 from .common import open_project
-from .output import Printer, counted, json_option, styled
+from .output import Printer, json_option, styled
 
 
 @click.command()

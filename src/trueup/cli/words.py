@@ -9,10 +9,11 @@ import msgspec
 from ..errors import BadInput
 from ..files import text_of
 from ..kernel.entry import one_line
+from ..kernel.plurals import counted
 from ..kernel.policy import Tier
 from ..memory.grants import Rehearsal
 from .common import confirm, open_project, why_option
-from .output import Printer, counted, json_option, say
+from .output import Printer, json_option, say
 
 _dry_run_option = click.option(
     "--dry-run", is_flag=True, help="Replay history against the word, and change nothing."

@@ -3,10 +3,9 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from ..checkout import Checkout
+from ..checkout import INDEX, Checkout
 from ..client_facts import Client
 from ..project import index, joining, setup, worktree
-from ..project.worktree import INDEX
 from .changes import Change
 from .install import plan_install, plan_uninstall
 from .rituals import words_of

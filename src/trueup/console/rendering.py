@@ -11,6 +11,7 @@ from urllib.parse import parse_qsl, urlencode
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from ..kernel.entry import one_line
+from ..kernel.plurals import counted
 from ..project.inbox import fingerprint
 from .differences import word_diff
 from .drawings import trend
@@ -62,11 +63,7 @@ def _ago(moment: datetime) -> str:
     if not 0 <= seconds < 7 * 86_400:
         return f"{moment:%Y-%m-%d}"
     unit, size = next(((unit, size) for unit, size in _UNITS if seconds >= size), ("", 0))
-    return f"{_counted(seconds // size, unit)} ago" if unit else "just now"
-
-
-def _counted(count: int, noun: str, plural: str = "") -> str:
-    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+    return f"{counted(seconds // size, unit)} ago" if unit else "just now"
 
 
 def _page_for(command: str) -> dict[str, str]:
@@ -95,7 +92,7 @@ _templates.globals |= {
 }
 _templates.filters |= {
     "ago": _ago,
-    "counted": _counted,
+    "counted": counted,
     "fingerprint": fingerprint,
     "number": "{:,}".format,
     # Rounded down, so that 100% means that nothing is missing.

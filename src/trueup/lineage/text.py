@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
+from ..kernel.plurals import counted
 from ..kernel.reply import Reply, Role
 from ..memory.history import Record
 from ..store.sessions import Refused
@@ -97,7 +98,7 @@ def diff_lines(found: Diff) -> Iterator[Line]:
 
 
 def bisection_lines(found: Bisection) -> Iterator[Line]:
-    runs = f"{len(found.runs)} {'run' if len(found.runs) == 1 else 'runs'}"
+    runs = counted(len(found.runs), "run")
     if found.outcome == "never":
         yield (
             None,

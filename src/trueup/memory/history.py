@@ -113,7 +113,7 @@ def record_of(
     status = "frozen" if frozen and head.live else head.status if current else ended
     text = said.text if event.kind == "retire" or not is_version else text_of(head)
     if namespace_of(event.address) == POLICY:
-        settings = (value for name, value in event.data.items() if name != "sha256")
+        settings = (f"{name}={value}" for name, value in event.data.items() if name != "sha256")
         text = " ".join(filter(None, (text, said.owner, *settings)))
     return Record(
         seq=event.seq,

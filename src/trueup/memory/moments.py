@@ -187,7 +187,7 @@ class _Responder:
 
     def _brief(self, call: Call, prompt: str = "", limit: int = 0) -> Reply:
         matches = hints.matching(call, prompt, limit)
-        reply = brief(call, "", self._reminders(call))
+        reply = brief(call, "", self._reminders(call), beside=matches)
         if not (unseen := call.unseen(matches)):
             return reply
         more = hints.showing(call, unseen)

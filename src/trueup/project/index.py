@@ -3,12 +3,12 @@
 import codecs
 from collections.abc import Iterator
 
-from ..checkout import Checkout
+from ..checkout import INDEX, Checkout
 from ..config import Config
 from ..errors import BadInput
 from ..files import read_text, replace_file
 from ..views import project_map
-from ..views.project_map import INDEX, MapUpdate
+from ..views.project_map import MapUpdate
 from . import worktree
 
 _NAMED = 5

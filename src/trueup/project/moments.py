@@ -3,7 +3,7 @@
 import os
 from collections.abc import Collection
 
-from ..checkout import FOLDER, Checkout
+from ..checkout import FOLDER, INDEX, Checkout
 from ..kernel.context import digest
 from ..memory import moments
 from ..memory.conversations import Tree
@@ -30,7 +30,7 @@ def tree_of(checkout: Checkout, views: list[View]) -> Tree:
 
 def _theirs(checkout: Checkout, views: list[View]) -> Collection[str]:
     files = {path for path in worktree.files(checkout) if not path.startswith(f"{FOLDER}/")}
-    return files - {worktree.INDEX, *(view.path for view in views)}
+    return files - {INDEX, *(view.path for view in views)}
 
 
 def _edited_at(file: str) -> int:

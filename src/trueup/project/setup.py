@@ -11,7 +11,7 @@ import msgspec
 from msgspec.structs import asdict, replace
 
 from .. import config
-from ..checkout import CONFIG, FOLDER, Checkout
+from ..checkout import CONFIG, FOLDER, INDEX, Checkout
 from ..errors import BadInput, StoreUnavailable
 from ..files import read_text, replace_file
 from ..journal import default_branch
@@ -24,7 +24,6 @@ from .joining import first_pages
 from .link import link_of
 from .sync import sync
 from .workspace import Workspace
-from .worktree import INDEX
 
 _IGNORED, _MERGED = "pages that stay out of git", "computed pages merge without a stop"
 _CLIENT_FILES = "client files of this clone"

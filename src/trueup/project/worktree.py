@@ -5,13 +5,10 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from ..checkout import FOLDER, Checkout
+from ..checkout import FOLDER, INDEX, NEVER_WALKED, Checkout
 from ..git import Repository
 from ..views.pages import View
 
-INDEX = "INDEX.md"
-# Outside git nothing says what to ignore.
-_NEVER_WALKED = {".git", "node_modules", "__pycache__", ".venv", "venv", ".tox"}
 _MOST_WALKED = 20_000
 
 
@@ -90,5 +87,5 @@ def _is_ours(path: str, views: list[View]) -> bool:
 def _walk(checkout: Checkout) -> Iterator[str]:
     for folder, folders, names in os.walk(checkout.root):
         prefix = os.path.relpath(folder, checkout.root).replace(os.sep, "/") + "/"
-        folders[:] = sorted(set(folders) - _NEVER_WALKED)
+        folders[:] = sorted(set(folders) - NEVER_WALKED)
         yield from ((prefix + name).removeprefix("./") for name in names)

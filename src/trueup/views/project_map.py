@@ -12,11 +12,11 @@ from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from pathlib import Path
 
+from ..checkout import INDEX
 from ..config import Config, Habits
 from ..errors import BadInput
 from .descriptions import SAYS_NOTHING, Peek, Tree, describe, name_of, well_known
 
-INDEX = "INDEX.md"
 START = "<!-- trueup:index -->"
 END = "<!-- /trueup:index -->"
 

@@ -40,8 +40,10 @@ _TOPICS = [
             Topic.REFERENCE,
             r"definition of done|(?:acceptance|success|completion|exit) criteria|out of scope"
             r"|non-goals|not (?:building|doing|pursuing)|lessons|learnings|quick reference"
+            r"|^(?:pinned|key|standing|known|lasting) facts$"
             r"|完了条件|完成标准|成功标准|教訓|教训",
-            r"references?|links|notes|patterns|conventions|architecture|rules|commands|risks",
+            r"references?|links|notes|patterns|conventions|architecture|rules|commands|risks"
+            r"|facts|pinned",
         ),
         (
             Topic.OPEN,

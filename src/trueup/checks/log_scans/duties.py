@@ -6,13 +6,14 @@ from datetime import timedelta
 from ...checkout import CONFIG, FOLDER
 from ...client_facts import CLIENTS
 from ...kernel.context import Caller
+from ...kernel.plurals import counted
 from ...memory.conversations import unclosed
 from ..controls import Group, Hit, Level, LogControl
 from ..examples import BRIEF, HOOK, PRICE, steps
 from ..manual import runs, was_missed
 from ..scene import Scene
 from ..schedules import is_overdue, last_sign_off
-from ..wording import counted, listed
+from ..wording import listed
 
 _RUNS_TO_PROVE_ITSELF = 3
 _ENDED_AFTER = timedelta(days=1)

@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 
 from ...checkout import FOLDER, JOURNAL, Checkout
+from ...kernel.plurals import counted
+from ...kernel.travel import UNTIL_MERGED
 from ...memory.intake import held_lines
 from ...memory.integrity import verify
 from ...store import hook_faults
@@ -11,7 +13,6 @@ from .. import git
 from ..controls import Group, Hit, Level, LogControl
 from ..examples import ANCHORED, COMMIT, HOOK, PRICE, steps
 from ..scene import Scene
-from ..wording import counted
 from ..workspace import Workspace
 
 
@@ -123,7 +124,9 @@ def _held(scene: Scene) -> Iterator[Hit]:
     for line in held_lines(scene.reader.store):
         path, _, number = line.where.rpartition(":")
         problem = f"This line was not taken in: {line.reason}"
-        yield Hit(Level.ERROR, path, int(number), problem, "A person decides in trueup review.")
+        # Such a line is as it should be in a pull request.
+        level = Level.NOTE if line.reason.endswith(UNTIL_MERGED) else Level.ERROR
+        yield Hit(level, path, int(number), problem, "A person decides in trueup review.")
 
 
 JOURNAL_HELD = LogControl(

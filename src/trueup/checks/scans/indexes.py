@@ -7,8 +7,9 @@ from contextlib import suppress
 from urllib.parse import unquote
 
 from ...adopt.markdown.framing import read_front_matter
+from ...checkout import INDEX
 from ...errors import BadInput
-from ...views.project_map import INDEX, START, missing_from_index, to_map, update_index
+from ...views.project_map import START, missing_from_index, to_map, update_index
 from ..controls import FileControl, Group, Hit, Level
 from ..documents import Document
 from ..references import Form
