@@ -34,10 +34,13 @@ steps = st.lists(
                 {},
                 {},
                 {"pin": True},
+                {"pin": False},
                 {"rule": True},
                 {"retire": True},
                 {"done": True},
                 {"until": "2030-03-12"},
+                {"until": "2030-03-01"},
+                {"until": "never"},
             ]
         ),
         st.sampled_from(LANES),

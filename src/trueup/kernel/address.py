@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 from typing import NamedTuple
 
 from ..errors import BadInput
@@ -40,6 +41,7 @@ def namespace_of(address: str) -> str:
     return address.partition("/")[0]
 
 
+@lru_cache(maxsize=2_048)
 def domain_of(address: str) -> str:
     return address.split("/", 2)[1]
 

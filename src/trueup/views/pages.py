@@ -15,7 +15,7 @@ from ..kernel.shelves import Shelf
 from ..memory.page import SHORTEST_ROW, Fitted, Group, current_page, fit, group, rules_and_pins
 from ..memory.reader import Listing, Reader, Row
 from .rows import escaped, row, size
-from .warm import recency
+from .warm import MARKED, recency
 
 NOTICE = "Computed by trueup from its log. Change it with `trueup remember`, not by hand."
 EMPTY = "Nothing here yet."
@@ -51,7 +51,7 @@ class View(NamedTuple):
 
 def views_of(config: Config) -> list[View]:
     views = [
-        View(config.views.now, "Now", _now),
+        View(config.views.now, "Now", _now, ("decisions", "work", "sensors", MARKED)),
         View(config.views.memory, "Memory", partial(_memory, config), ("facts",)),
         View(config.views.log, "Log", _log, ("decisions", "work")),
     ]

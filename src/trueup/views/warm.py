@@ -9,11 +9,14 @@ from msgspec.structs import replace
 from ..kernel.address import namespace_of
 from ..kernel.constitution import SHARED
 from ..kernel.entry import Flag
-from ..kernel.heads import Head, State
+from ..kernel.heads import Head, State, Status
 from ..kernel.scopes import Access
-from ..kernel.shelves import Shelf
+from ..kernel.shelves import Mark, Shelf
 from ..memory.ledger import Ledger
-from ..memory.reader import Listing, Reader, Row
+from ..memory.reader import ALL, Listing, Reader, Row
+
+# Stands beside the namespaces, for the entries that are pinned, stale, disputed and so on.
+MARKED = "marked"
 
 _READ_SHARED = frozenset(f"read:{namespace}" for namespace in SHARED)
 _WORTH_PATCHING = 200
@@ -29,10 +32,12 @@ class ViewReader(Reader):
         self._basis = ledger.tip.key, ledger.tip.policy_pos, lane, ledger.now.date()
         self._rows: dict[str, tuple[State, Row]] = {}
         self._shelves: dict[tuple[Shelf, int], Listing] = {}
+        self._marks: dict[tuple[Mark, int], Listing] = {}
+        self._counts: dict[tuple[str, Status], dict[str, int]] = {}
         # The limits of those shelves of facts that were topped up, and so hold only plain values.
         self._plain: set[int] = set()
         # The namespaces that may look different than they did to the earlier reader.
-        self.changed = set(SHARED)
+        self.changed = {*SHARED, MARKED}
         if earlier and earlier._basis == self._basis and self._pos - earlier._pos < _WORTH_PATCHING:
             self._take_over(earlier)
 
@@ -54,6 +59,16 @@ class ViewReader(Reader):
             self._shelves[key] = super().shelf(shelf, limit)
         return self._shelves[key]
 
+    def marked(self, mark: Mark, limit: int = ALL) -> Listing:
+        if (mark, limit) not in self._marks:
+            self._marks[mark, limit] = super().marked(mark, limit)
+        return self._marks[mark, limit]
+
+    def counts(self, namespace: str, status: Status = "current") -> dict[str, int]:
+        if (namespace, status) not in self._counts:
+            self._counts[namespace, status] = super().counts(namespace, status)
+        return self._counts[namespace, status]
+
     def _take_over(self, earlier: "ViewReader") -> None:
         addresses = self.store.log.changed_since(earlier._pos) if self._pos > earlier._pos else []
         self.changed = set(map(namespace_of, addresses))
@@ -66,6 +81,12 @@ class ViewReader(Reader):
             self._rows = {at: row for at, row in self._rows.items() if at.startswith("facts/")}
         facts = [address for address in addresses if address.startswith("facts/")]
         states = list(self.states(facts).values())
+        marks = earlier._marks.values()
+        had_mark = (some.beyond or any(s.address in facts for s in some.states) for some in marks)
+        if len(states) < len(addresses) or any(map(_has_mark, states)) or (facts and any(had_mark)):
+            self.changed.add(MARKED)
+        else:
+            self._marks = earlier._marks
         for (shelf, limit), listing in earlier._shelves.items():
             if shelf.namespace not in self.changed:
                 self._shelves[shelf, limit] = listing
@@ -92,7 +113,7 @@ class ViewReader(Reader):
             return None
         if listed and recency(states[-1]) <= recency(listed[0]):
             return None
-        shown = [*states, *(state for state in listed if state.address not in changed)][:limit]
+        shown = (states + [state for state in listed if state.address not in changed])[:limit]
         beyond = sum(self.counts("facts").values()) - len(shown)
         return Listing(shown, beyond) if len(shown) == limit or not beyond else None
 
@@ -105,3 +126,10 @@ def recency(state: State) -> tuple[object, ...]:
 def _is_plain(state: State) -> bool:
     values = state.values
     return len(values) == 1 and not values[0].lane and values[0].event.kind == "write"
+
+
+def _has_mark(state: State) -> bool:
+    if not _is_plain(state) or state.unmerged or state.proposals:
+        return True
+    (head,) = state.values
+    return head.standing or head.noted or head.event.until is not None
