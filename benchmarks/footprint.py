@@ -4,6 +4,7 @@ import asyncio
 import re
 import sys
 import tempfile
+from contextlib import asynccontextmanager
 from pathlib import Path
 
 import scale
@@ -14,10 +15,19 @@ NAMING_ITSELF = 'echo $$ > ../pid; exec "$0" mcp'
 
 
 async def measure(root, events):
-    async with scale.connect(root, "sh", "-c", NAMING_ITSELF, seeded.TRUEUP) as client:
-        times = await scale.timed_calls(client, events)
-        status = Path(f"/proc/{int((root.parent / 'pid').read_text())}/status").read_text()
-    return times, int(re.search(r"VmHWM:\s*(\d+)", status)[1]) / 1_000
+    statuses = []
+
+    @asynccontextmanager
+    async def watched(root):
+        async with scale.through_mcp(root, "sh", ("-c", NAMING_ITSELF, seeded.TRUEUP)) as call:
+            yield call
+            statuses.append(
+                Path(f"/proc/{int((root.parent / 'pid').read_text())}/status").read_text()
+            )
+
+    times = (await scale.medians(watched, {events: root}, 200))[events]
+    megabytes = int(re.search(r"VmHWM:\s*(\d+)", statuses[0])[1]) / 1_000
+    return dict(zip(scale.calls(1), times, strict=True)), megabytes
 
 
 def main(events=1_000_000):

@@ -1,6 +1,8 @@
 """Does anything grow with the log? Median times through each interface, at several sizes.
 
 Usage: python benchmarks/scale.py [FACTS]...
+
+The sizes take turns, so that noise falls on all alike.
 """
 
 import asyncio
@@ -8,7 +10,9 @@ import subprocess
 import sys
 import tempfile
 import time
-from itertools import count
+from collections import defaultdict
+from contextlib import AsyncExitStack, asynccontextmanager
+from itertools import count, product
 from pathlib import Path
 from statistics import median
 
@@ -37,70 +41,65 @@ def calls(facts):
     }
 
 
-def through_python(root, facts):
+@asynccontextmanager
+async def through_python(root):
     with trueup.open(root) as memory:
-        context = memory.brief().context
 
-        def call(tool, arguments):
-            nonlocal context
-            context = getattr(memory, tool)(**arguments, context=context).context
+        async def call(tool, arguments, context):
+            return getattr(memory, tool)(**arguments, context=context).context
 
-        return {
-            name: seeded.median_ms(lambda run, make=make: call(*make(run)), 200)
-            for name, make in calls(facts).items()
-        }
+        yield call
 
 
-def connect(root, command, *arguments):
-    return Client(StdioServerParameters(command=command, args=[*arguments], cwd=root))
+@asynccontextmanager
+async def through_mcp(root, command=seeded.TRUEUP, args=("mcp",)):
+    async with Client(StdioServerParameters(command=command, args=[*args], cwd=root)) as client:
 
-
-async def timed_calls(client, facts):
-    medians, context = {}, None
-    for name, make in calls(facts).items():
-        times = []
-        for run in range(201):
-            tool, arguments = make(run) if context else ("brief", {})
-            start = time.perf_counter()
+        async def call(tool, arguments, context):
             result = await client.call_tool(tool, {**arguments, "context": context})
-            times.append(time.perf_counter() - start)
             assert not result.is_error, result
-            context = result.content[0].text.split()[-1]
-        medians[name] = 1_000 * median(times)
-    return medians
+            return result.content[0].text.split()[-1]
+
+        yield call
 
 
-async def through_mcp(root, facts):
-    async with connect(root, seeded.TRUEUP, "mcp") as client:
-        return await timed_calls(client, facts)
-
-
-def through_cli(root, facts):
-    def call(tool, arguments):
+@asynccontextmanager
+async def through_cli(root):
+    async def call(tool, arguments, _):
         words = [f"--source={v}" if name == "source" else v for name, v in arguments.items()]
         subprocess.run([seeded.TRUEUP, tool, *words], cwd=root, check=True, capture_output=True)
 
-    return {
-        name: seeded.median_ms(lambda run, make=make: call(*make(run)), 15)
-        for name, make in calls(facts).items()
-    }
+    yield call
+
+
+async def medians(connect, roots, runs):
+    """For each size, of each operation."""
+    times = {facts: defaultdict(list) for facts in roots}
+    async with AsyncExitStack() as stack:
+        callers = {n: await stack.enter_async_context(connect(root)) for n, root in roots.items()}
+        contexts = {n: await call("brief", {}, None) for n, call in callers.items()}
+        for name, run, facts in product(calls(1), range(runs), roots):
+            tool, arguments = calls(facts)[name](run)
+            start = time.perf_counter()
+            contexts[facts] = await callers[facts](tool, arguments, contexts[facts])
+            times[facts][name].append(time.perf_counter() - start)
+    return {n: [1_000 * median(some) for some in each.values()] for n, each in times.items()}
 
 
 def main():
     print("| Median ms | Facts |", " | ".join(calls(1)), "|")
     print("|---|--:|" + "--:|" * len(calls(1)))
-    for facts in map(int, sys.argv[1:] or SIZES):
-        with tempfile.TemporaryDirectory() as folder:
-            root = seeded.project(Path(folder, "project"), facts)
-            rows = {
-                "Python": through_python(root, facts),
-                "MCP": asyncio.run(through_mcp(root, facts)),
-                "Command": through_cli(root, facts),
-            }
-        for interface, times in rows.items():
-            print(
-                f"| {interface} | {facts:,} |", " | ".join(f"{t:.2f}" for t in times.values()), "|"
-            )
+    interfaces = (
+        ("Python", through_python, 200),
+        ("MCP", through_mcp, 200),
+        ("Command", through_cli, 15),
+    )
+    with tempfile.TemporaryDirectory() as folder:
+        sizes = map(int, sys.argv[1:] or SIZES)
+        roots = {facts: seeded.project(Path(folder, str(facts)), facts) for facts in sizes}
+        for interface, connect, runs in interfaces:
+            for facts, times in asyncio.run(medians(connect, roots, runs)).items():
+                print(f"| {interface} | {facts:,} |", " | ".join(f"{t:.2f}" for t in times), "|")
 
 
 if __name__ == "__main__":
