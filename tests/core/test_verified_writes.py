@@ -323,3 +323,14 @@ def test_a_malformed_address_is_bad_input(memory, address):
 def test_a_doubtful_date_is_never_guessed(memory, day):
     with pytest.raises(BadInput, match="YYYY-MM-DD"):
         memory.remember("a", "text", source="s", until=day)
+
+
+def test_a_context_is_stale_however_often_its_session_has_been_shown_the_entry_since(repo, memory):
+    repo.put("price", "Pro is $0")
+    early = context = memory.recall("price").context
+    for number in range(1, 40):
+        repo.put("price", f"Pro is ${number}")
+        context = memory.recall("price", context=context).context
+    with refused("stale-context"):
+        memory.remember("offer", "Half off", source="a", context=early)
+    assert memory.remember("price", "Pro is free", source="a", context=context).ok

@@ -99,7 +99,10 @@ class Call:
         )
 
     def sights(self, addresses: Sequence[str]) -> dict[str, Sights]:
-        return dict(self._sessions.sights(self.session.id, addresses)) if self.session.step else {}
+        session = self.session
+        return (
+            self._sessions.sights(session.id, addresses, self.context.step) if session.step else {}
+        )
 
     def untold(self, addresses: Iterable[str]) -> frozenset[str]:
         return frozenset(address for address in addresses if address not in self._shown)

@@ -8,9 +8,11 @@ from typing import NamedTuple
 import msgspec
 
 from ..kernel.constitution import ANSWER_LASTS, CONTEXT_LASTS
-from ..kernel.context import Context, Session, Sight
+from ..kernel.context import Context, Session, Sight, Sights, belief
 from ..kernel.heads import Head
-from .database import Database, query_each
+from .database import LAST_POSITION, Database, query_each
+
+_SIGHTS_AT_ONCE, _RECENT_SIGHTS = 1_000, 32
 
 
 class Refused(msgspec.Struct, frozen=True):
@@ -79,15 +81,29 @@ class Sessions:
                 [(session.id, at, session.step, _encode(sight)) for at, sight in shown.items()],
             )
 
-    def sights(self, session: str, addresses: Sequence[str]) -> dict[str, list[tuple[int, Sight]]]:
-        found = defaultdict(list)
+    def sights(self, session: str, addresses: Sequence[str], step: int) -> dict[str, Sights]:
+        """Enough of each entry's showings to tell what was believed at that step, and since."""
         sql = (
             "SELECT address, step, sight FROM sights WHERE session = ? AND address IN ({})"
-            " ORDER BY address, step"
+            f" ORDER BY address, step LIMIT {_SIGHTS_AT_ONCE}"
         )
-        for address, step, sight in query_each(self._db, sql, (session,), addresses):
-            found[address].append((step, _sight(sight)))
+        rows = list(query_each(self._db, sql, (session,), addresses)) if addresses[1:] else None
+        if rows is None or len(rows) >= _SIGHTS_AT_ONCE:
+            return {at: some for at in addresses if (some := self._latest(session, at, step))}
+        found = defaultdict(list)
+        for address, shown_at, sight in rows:
+            found[address].append((shown_at, _sight(sight)))
         return dict(found)
+
+    def _latest(self, session: str, address: str, step: int) -> Sights:
+        """A session may rewrite one entry all day, and is shown each version."""
+        sql = "SELECT step, sight FROM sights WHERE session = ? AND address = ? ORDER BY step DESC"
+        for limit in (_RECENT_SIGHTS, LAST_POSITION):
+            rows = self._db.query(f"{sql} LIMIT ?", (session, address, limit))
+            sights = [(shown_at, _sight(sight)) for shown_at, sight in reversed(rows)]
+            if len(rows) < limit or belief(sights, step):
+                break
+        return sights
 
     def all_sights(self, session: str) -> list[tuple[str, int, Sight]]:
         """The address and step of each, the latest first."""
