@@ -5,7 +5,8 @@ Lines are compared without their indentation and blank lines, wherever in the fi
 
 import os
 import re
-from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
 from hashlib import sha256
 from typing import NamedTuple
 from zlib import crc32
@@ -22,9 +23,15 @@ _FILES_KEPT = 2_000
 class _Text(NamedTuple):
     signature: str
     lines: list[bytes]
-    # The lines that are not blank, and where among them each one stands, by its checksum.
+    # The lines that are not blank, and the checksum of each.
     filled: list[bytes]
-    places: dict[int, list[int]]
+    checksums: list[int]
+
+    def places(self, checksum: int) -> Iterator[int]:
+        place = -1
+        with suppress(ValueError):
+            while True:
+                yield (place := self.checksums.index(checksum, place + 1))
 
 
 class Sources:
@@ -47,7 +54,7 @@ class Sources:
             number, count, first, digest = int(mark[0]), int(mark[1]), int(mark[2], 16), mark[3]
             if number < len(paths):
                 text = self._text(paths[number])
-                runs = (text.filled[start : start + count] for start in text.places.get(first, ()))
+                runs = (text.filled[start : start + count] for start in text.places(first))
                 if digest not in map(_digest, runs):
                     return True
         return False
@@ -60,13 +67,11 @@ class Sources:
         readable = file and file.is_file() and os.access(file, os.R_OK)
         small = file and readable and file.stat().st_size <= _MAX_FILE_BYTES
         content = file.read_bytes() if file and small else b""
-        lines = [line.strip() for line in content.removeprefix(b"\xef\xbb\xbf").splitlines()]
-        filled, places = list(filter(None, lines)), defaultdict(list)
-        for place, line in enumerate(filled):
-            places[crc32(line)].append(place)
+        lines = [*map(bytes.strip, content.removeprefix(b"\xef\xbb\xbf").splitlines())]
+        filled = [*filter(None, lines)]
         if len(self._texts) >= _FILES_KEPT:
             self._texts.clear()
-        text = self._texts[path] = _Text(mark, lines, filled, places)
+        text = self._texts[path] = _Text(mark, lines, filled, [*map(crc32, filled)])
         return text
 
 

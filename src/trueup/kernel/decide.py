@@ -102,9 +102,9 @@ def check_room(standing: Mapping[str, int], address: str, length: int) -> None:
 
 def standing_length(head: Head, now: datetime) -> int:
     """The room that the version takes, or once approved will take, in every brief."""
-    approved = replace(head, event=replace(head.event, awaits=()))
-    if not approved.standing:
+    if head.event.kind != "write" or not (head.event.pin or head.event.rule):
         return 0
+    approved = replace(head, event=replace(head.event, awaits=()))
     return len(str(entry_of(approved, State(head.event.address), now))) + 1
 
 

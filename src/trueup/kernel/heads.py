@@ -7,6 +7,7 @@ merged yet; or one agent's own, for its output.
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from datetime import datetime
+from functools import lru_cache
 from hashlib import sha256
 from typing import Literal, NamedTuple
 
@@ -137,6 +138,7 @@ def lanes_of(heads: Heads) -> set[str]:
     return {MAINLINE}.union(*((head.lane, *head.hidden_on) for head in heads))
 
 
+@lru_cache(maxsize=256)
 def wording_of(text: str) -> str:
     return sha256(normalize(text).rstrip(".。").encode()).hexdigest()[:16] if text else ""
 
@@ -207,6 +209,8 @@ def replay(history: Sequence[tuple[Event, str]]) -> tuple[Heads, list[Ended]]:
             ended[parent] = _replaced_again(ended[parent], event, lane)
         before, heads = heads, advance(heads, event, lane)
         ended.update((old.head.event.id, old) for old in ended_by(event, before, heads))
+    if len(events) == 1:
+        return heads, []
     seqs = Counter(event.seq for event in events if event.kind in VERSIONS)
 
     def marked(head: Head) -> Head:

@@ -2,7 +2,8 @@
 
 import re
 import unicodedata
-from functools import cache
+from functools import cache, lru_cache
+from itertools import chain
 
 import Stemmer
 
@@ -19,7 +20,8 @@ _STOP_WORDS = frozenset(
 )
 _WORD = re.compile(r"[A-Za-z0-9]+(?:[_-][A-Za-z0-9]+)*(?:\+\+|#)?")
 _PART = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+")
-_stem = Stemmer.Stemmer("english").stemWords
+# Its cache costs more than it saves.
+_stem = Stemmer.Stemmer("english", maxCacheSize=0).stemWords
 
 
 def index_terms(text: str) -> list[str]:
@@ -52,17 +54,18 @@ def _split(text: str) -> tuple[list[str], list[str]]:
         runs = unspaced.findall(text)
         text = unspaced.sub(" ", text)
         words = [word.casefold() for word in foreign.findall(text) if not word.isascii()]
-    for word in _WORD.findall(text):
-        if word.isalpha() and (word.islower() or word.istitle()):
-            words.append(word.lower())
-            continue
-        # An identifier is found by its parts, and as a whole in any case style.
-        parts = [part.lower() for part in _PART.findall(word)]
-        suffix = "pp" if word.endswith("+") else "sharp" if word.endswith("#") else ""
-        words += parts
-        if parts[1:] or suffix:
-            words.append("".join(parts) + suffix)
+    words += chain.from_iterable(map(_spellings, _WORD.findall(text)))
     return words, runs
+
+
+@lru_cache(maxsize=16_384)
+def _spellings(word: str) -> tuple[str, ...]:
+    """An identifier is found by its parts, and as a whole in any case style."""
+    if word.isalpha() and (word.islower() or word.istitle()):
+        return (word.lower(),)
+    parts = [part.lower() for part in _PART.findall(word)]
+    suffix = "pp" if word.endswith("+") else "sharp" if word.endswith("#") else ""
+    return (*parts, "".join(parts) + suffix) if parts[1:] or suffix else tuple(parts)
 
 
 def _without_accents(text: str) -> str:

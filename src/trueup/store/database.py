@@ -1,7 +1,9 @@
 """What a store needs from a database engine."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
+from itertools import chain
 from typing import Any, Literal, Protocol
 
 from ..kernel.scopes import Reach
@@ -14,6 +16,9 @@ SEARCH_INDEX: dict[Table, str] = {"heads": "search", "former": "former_search"}
 LAST_POSITION = 2**62
 
 _VALUES_PER_QUERY = 500
+_PLAIN_INSERT = re.compile(r"(INSERT INTO (?!.*ON CONFLICT).*? VALUES )(\(.*\))")
+# Few sizes, so that few statements need preparing.
+_ROWS_PER_INSERT = (64, 16, 4, 1)
 
 
 class Database(Protocol):
@@ -66,6 +71,18 @@ class Database(Protocol):
 
 def marks(values: Values) -> str:
     return ",".join("?" * len(values))
+
+
+def in_batches(sql: str, rows: Sequence[Values]) -> Iterator[tuple[str, Sequence[Values]]]:
+    """A plain insert takes many rows at once, since a search index does its work by statement."""
+    if len(rows) < 2 or not (insert := _PLAIN_INSERT.fullmatch(sql)):
+        yield sql, rows
+        return
+    for size in _ROWS_PER_INSERT:
+        if end := len(rows) - len(rows) % size:
+            batches = [[*chain.from_iterable(rows[at : at + size])] for at in range(0, end, size)]
+            yield insert[1] + ",".join([insert[2]] * size), batches
+            rows = rows[end:]
 
 
 def query_each(database: Database, sql: str, first: Values, among: Values) -> Iterator[Row]:

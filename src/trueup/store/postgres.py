@@ -12,10 +12,10 @@ from psycopg import errors
 from psycopg.pq import TransactionStatus
 
 from ..errors import NewerFormat, StoreUnavailable
-from .database import LAST_POSITION, SEARCH_INDEX, Row, Table, Values
+from .database import LAST_POSITION, SEARCH_INDEX, Row, Table, Values, in_batches
 from .postgres_schema import Schema
 from .postgres_server import WAIT_SECONDS, Connection, Server
-from .postgres_sql import Statement, received, statement, statements
+from .postgres_sql import Statement, received, statement
 
 # "plain" has neither a snapshot nor the project's lock.
 Mode = Literal["reading", "writing", "plain"]
@@ -124,7 +124,8 @@ class Postgres:
     def run_many(self, sql: str, rows: Iterable[Values]) -> None:
         with self._current() as current:
             current.has_changes = True
-            for change in statements(sql, list(rows)):
+            batches = in_batches(sql, list(rows))
+            for change in (statement(text, row) for text, some in batches for row in some):
                 if len(current.unsent) < _UNSENT_KEPT:
                     current.unsent.append(change)
                 else:

@@ -1,37 +1,20 @@
 """The store's portable statements and values, as PostgreSQL takes them."""
 
 import re
-from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from itertools import chain, count
+from itertools import count
 
 from .database import Row, Values
 
 Statement = tuple[str, Values]
 
 _MARKS = re.compile(r"(NOT )?IN \((\?(?:, ?\?)*)\)|\?|'[^']*'")
-_PLAIN_INSERT = re.compile(r"(INSERT INTO (?!.*ON CONFLICT).*? VALUES )(\(.*\))")
-# Few sizes, so that few statements need preparing.
-_ROWS_PER_INSERT = (64, 16, 4, 1)
 
 
 def statement(sql: str, values: Values = ()) -> Statement:
     text, places = _numbered(sql)
     given = [_sent(value) for value in values]
     return text, [given[place] for place in places]
-
-
-def statements(sql: str, rows: Sequence[Values]) -> Iterator[Statement]:
-    """One for each row, except that plain inserts take many rows at once."""
-    if not (insert := _PLAIN_INSERT.fullmatch(sql)):
-        yield from (statement(sql, row) for row in rows)
-        return
-    start = 0
-    for size in _ROWS_PER_INSERT:
-        while len(rows) - start >= size:
-            values = list(chain.from_iterable(rows[start : start + size]))
-            yield statement(insert[1] + ",".join([insert[2]] * size), values)
-            start += size
 
 
 def received(rows: list[Row]) -> list[Row]:

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from ..errors import Damaged, NewerFormat, StoreUnavailable
-from .database import LAST_POSITION, SEARCH_INDEX, Row, Table, Values
+from .database import LAST_POSITION, SEARCH_INDEX, Row, Table, Values, in_batches
 
 FORMAT = 1
 LOG_FILE = "log.db"
@@ -73,7 +73,8 @@ class SQLite:
 
     def run_many(self, sql: str, rows: Iterable[Values]) -> None:
         try:
-            self._connection.executemany(sql, rows)
+            for batch in in_batches(sql, list(rows)):
+                self._connection.executemany(*batch)
         except sqlite3.Error as error:
             raise self._explained(error) from error
 

@@ -16,13 +16,15 @@ ROW = re.compile(
 )
 
 _CODE_OR_MARKUP = re.compile(
-    r"""(?P<code> (?<!`) (?P<ticks>`{1,3}) (?!`) (?:(?!<!--).){1,300}? (?<!`) (?P=ticks) (?!`) )
+    r"""(?=[`<@&\]~\\*_]) (?:    # only to pass over plain text quickly
+    (?P<code> (?<!`) (?P<ticks>`{1,3}) (?!`) (?:(?!<!--).){1,300}? (?<!`) (?P=ticks) (?!`) )
     | < (?=[A-Za-z/!?])       # HTML, comments and so our own markers
     | (?<!\S) @ (?=\S)        # an import, if an entry file takes this page in
     | & (?=\#?\w+;)
     | ` | \] (?=[(\[]) | ~ (?=~) | \\ (?=[^\w\s]|_|$)
     | \* (?=\S) | (?<=\S) \*
     | (?<![^\W_]) _ | _ (?![^\W_])
+    )
     """,
     re.VERBOSE,
 )
