@@ -4,6 +4,8 @@ import gc
 import os
 import sys
 
+from ..startup import import_msgspec_alone
+
 
 def main() -> None:
     match sys.argv[1:]:
@@ -17,6 +19,7 @@ def main() -> None:
 def _command() -> None:
     """Most of what a command allocates is modules, so collecting garbage early only costs time."""
     gc.set_threshold(200_000)
+    import_msgspec_alone()
     from .app import run
 
     code = run()

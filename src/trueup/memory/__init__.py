@@ -16,13 +16,12 @@ from ..store import Store
 from ..store.notes import REFUSED
 from .brief import brief
 from .call import Call, access_of
-from .delegate import delegate
 from .ledger import Ledger, Sources
 from .past import as_of, ledger_at, parse_point
 from .reader import Reader
 from .recall import Question, recall
-from .remarks import remark
-from .remember import remember
+
+# What only writing needs is imported there, so that hooks and reads start quickly.
 
 T = TypeVar("T")
 
@@ -64,16 +63,22 @@ class Memory:
             return recall(Call.resume(ledger, caller, context), question)
 
     def remember(self, caller: Caller, writes: Sequence[Write], context: str | None) -> Reply:
+        from .remember import remember
+
         with self.writing() as ledger:
             reply = remember(Call.resume(ledger, caller, context), writes)
         return _unless_refused(reply)
 
     def remark(self, caller: Caller, said: Remark, context: str | None = None) -> Reply:
+        from .remarks import remark
+
         with self.writing() as ledger:
             reply = remark(Call.resume(ledger, caller, context), said)
         return _unless_refused(reply)
 
     def delegate(self, caller: Caller, task: str, scopes: Sequence[str], context: str) -> Reply:
+        from .delegate import delegate
+
         with self.reading() as ledger:
             self._check_writable()
             reply = delegate(Call.resume(ledger, caller, context), task, scopes)

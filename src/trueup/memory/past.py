@@ -1,6 +1,5 @@
 """Memory as of an earlier point. Scopes, private domains and freezing stay as they are today."""
 
-from copy import copy
 from datetime import UTC, datetime, time, timedelta
 
 from ..errors import BadInput
@@ -8,7 +7,6 @@ from ..kernel.address import quoted
 from ..kernel.context import Sight
 from ..kernel.heads import State
 from ..kernel.writes import parse_date
-from ..store.past import PastHeads
 from ..store.point import Point
 from .ledger import Ledger
 from .reader import Reader, Row
@@ -53,6 +51,10 @@ def as_of(reader: Reader, point: Point) -> Reader:
 
 
 def ledger_at(present: Ledger, point: Point) -> Ledger:
+    from copy import copy  # Few calls look back.
+
+    from ..store.past import PastHeads
+
     log, now = present.store.log, int(present.now.timestamp())
     last = log.last_position(point)
     if present.point and last >= present.tip.pos:

@@ -166,6 +166,8 @@ class SQLite:
             uri, self._lock_wait, uri=True, isolation_level=None, check_same_thread=False
         )
         connection.execute("PRAGMA synchronous = FULL")
+        # 16 MB, or a large import writes each page of an index many times.
+        connection.execute("PRAGMA cache_size = -16000")
         self._prepare(connection, "main")
         return connection
 

@@ -7,6 +7,7 @@ import os
 import sys
 
 from ...client_facts import CLIENTS
+from ...startup import import_msgspec_alone
 from ..shapes import HookCall
 from .glance import Place, locate, may_be_cited
 
@@ -45,20 +46,10 @@ def _answer(hook: HookCall, place: Place) -> str:
             return hook.deny(reason)
         if not (hook.can_inject and may_be_cited(place, hook)):
             return ""
-    _import_msgspec_alone()
+    import_msgspec_alone()
     from .handlers import handle
 
     return handle(hook, place)
-
-
-def _import_msgspec_alone() -> None:
-    """It loads typing_extensions if that is there, which takes as long as a hook's own work."""
-    if "typing_extensions" not in sys.modules:
-        sys.modules["typing_extensions"] = None  # type: ignore[assignment]
-        try:
-            __import__("msgspec")
-        finally:
-            del sys.modules["typing_extensions"]
 
 
 def _note_fault(place: Place, hook: str, cause: str) -> None:
