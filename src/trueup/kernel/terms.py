@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from functools import cache, lru_cache
+from functools import cache
 from itertools import chain
 
 import Stemmer
@@ -10,7 +10,6 @@ import Stemmer
 from .words import UNSPACED
 
 MAX_QUERY_TERMS = 32
-_SHORT = 24
 
 _STOP_WORDS = frozenset(
     """
@@ -27,8 +26,9 @@ _stem = Stemmer.Stemmer("english", maxCacheSize=0).stemWords
 
 def index_terms(text: str) -> list[str]:
     """Each term once. Runs of Chinese or Japanese are found by any one or two characters."""
-    terms = (_known_terms(run) if len(run) < _SHORT else _terms(run) for run in text.split())
-    return list(dict.fromkeys(chain.from_iterable(terms)))
+    words, runs = _split(text)
+    pairs = (pair for run in runs for pair in _pairs(run))
+    return list(dict.fromkeys((*_stem(words), *pairs, *"".join(runs))))
 
 
 def query_terms(text: str) -> list[str]:
@@ -38,14 +38,6 @@ def query_terms(text: str) -> list[str]:
     terms = list(dict.fromkeys((*_stem(meant if meant or runs else words), *pairs)))
     # Of a long query, the long words say the most.
     return sorted(terms, key=len, reverse=True)[:MAX_QUERY_TERMS]
-
-
-def _terms(text: str) -> tuple[str, ...]:
-    words, runs = _split(text)
-    return (*_stem(words), *(pair for run in runs for pair in _pairs(run)), *"".join(runs))
-
-
-_known_terms = lru_cache(maxsize=2**15)(_terms)
 
 
 def _pairs(run: str) -> list[str]:
