@@ -189,13 +189,8 @@ def ended_by(event: Event, before: Heads, after: Heads) -> list[Ended]:
     return [Ended(h, alone, event.seq, event.at) for h in before if h.event.id not in kept]
 
 
-def fold(history: Sequence[tuple[Event, str]]) -> Heads:
-    """The heads of one entry, from all its events and the lanes that they arrived in."""
-    return replay(history)[0]
-
-
 def replay(history: Sequence[tuple[Event, str]]) -> tuple[Heads, list[Ended]]:
-    """Those heads, and the versions that were heads before them."""
+    """One entry's heads and former heads, from its events and the lanes that they arrived in."""
     events = sorted((event for event, _ in history), key=in_order)
     lanes = lanes_now(history)
     gone = erased(events)
